@@ -1,0 +1,121 @@
+//! The `buildtime-bindgen` feature: finds the machine's headers and generates into `OUT_DIR`.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, panic};
+
+use anyhow::{Context, Result, bail};
+
+use crate::recipe::{Machine, Recipe};
+use crate::{Job, Release, generate};
+
+/// The whole of a vendor crate's `build.rs`. A failure becomes a build error.
+pub fn build_script() {
+    if let Err(error) = run() {
+        format!("{error:#}").lines().for_each(|line| println!("cargo::error={line}"));
+    }
+}
+
+fn run() -> Result<()> {
+    let dir = |name| env::var_os(name).map(PathBuf::from).context("not run by Cargo");
+    let (crate_dir, out_dir) = (dir("CARGO_MANIFEST_DIR")?, dir("OUT_DIR")?);
+    let recipe = Recipe::read(&crate_dir)?;
+    let include = find_headers(&recipe.name, &recipe.machine)?;
+    for path in include.iter().chain([&crate_dir.join("bindgen.toml")]) {
+        println!("cargo::rerun-if-changed={}", path.display());
+    }
+    require_libclang()?;
+    let release = Release { name: "the build machine's".into(), include, defines: Vec::new() };
+    for output in generate(&Job { crate_dir, releases: vec![release], from_machine: true })? {
+        let path = out_dir.join(output.file);
+        fs::create_dir_all(path.parent().unwrap_or(&out_dir))?;
+        fs::write(path, output.text)?;
+    }
+    Ok(())
+}
+
+fn variable(name: &str) -> Option<std::ffi::OsString> {
+    println!("cargo::rerun-if-env-changed={name}");
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn find_headers(library: &str, machine: &Machine) -> Result<Vec<PathBuf>> {
+    let Machine { header, variable: ours, root_variables, pkg_config, default_roots } = machine;
+    let complete = |dirs: &Vec<PathBuf>| dirs.iter().any(|dir| dir.join(header).is_file());
+    if let Some(list) = variable(ours) {
+        let dirs = env::split_paths(&list).filter(|dir| dir.is_dir()).collect();
+        if !complete(&dirs) {
+            bail!(
+                "{ours} is \"{}\", and no directory in it holds {header}.\n\
+                 Set it to the include directories of {library}, or unset it to search the machine.",
+                list.display()
+            );
+        }
+        return Ok(dirs);
+    }
+    let roots = root_variables.iter().filter_map(|name| variable(name));
+    let mut found = (roots.map(|root| below(root.as_ref())))
+        .chain(pkg_config.iter().flat_map(|name| versions_of(name)).map(|name| probe(&name)))
+        .chain(default_roots.iter().map(|root| below(root.as_ref())));
+    found.find(complete).with_context(|| {
+        format!(
+            "The buildtime-bindgen feature needs the headers of {library}, and {header} was not found.\n\
+             Set {ours} to their directories, or {} to the root of an install, or make pkg-config \
+             find {}.\nWithout the feature, no headers are needed.",
+            root_variables.join(" or "),
+            pkg_config.join(" or ")
+        )
+    })
+}
+
+/// The include directories of an install.
+fn below(root: &Path) -> Vec<PathBuf> {
+    let arch = env::consts::ARCH;
+    let dirs = [
+        "include".into(),
+        format!("include/{arch}-linux-gnu"), // TensorRT's Debian packages
+        "include/mkl".into(),                // Debian's MKL
+        "Library/include".into(),            // conda on Windows
+        format!("targets/{arch}-linux/include"),
+        "targets/sbsa-linux/include".into(),
+    ];
+    dirs.iter().map(|dir| root.join(dir)).filter(|dir| dir.is_dir()).collect()
+}
+
+/// A package's name, then the versioned names that CUDA gives its `.pc` files, newest first.
+fn versions_of(package: &str) -> Vec<String> {
+    let search_path = pkg_config::get_variable("pkg-config", "pc_path").unwrap_or_default();
+    let lists = [variable("PKG_CONFIG_PATH").unwrap_or_default(), search_path.into()];
+    let files = lists.iter().flat_map(env::split_paths).flat_map(fs::read_dir).flatten().flatten();
+    let mut versions: Vec<(Vec<u32>, String)> = files
+        .filter_map(|file| {
+            let name = file.file_name().to_str()?.strip_suffix(".pc")?.to_owned();
+            let numbers = name.strip_prefix(package)?.strip_prefix('-')?.split('.');
+            Some((numbers.map(|number| number.parse().ok()).collect::<Option<_>>()?, name))
+        })
+        .collect();
+    versions.sort();
+    [package.into()].into_iter().chain(versions.into_iter().rev().map(|(_, name)| name)).collect()
+}
+
+fn probe(package: &str) -> Vec<PathBuf> {
+    let found = pkg_config::Config::new().cargo_metadata(false).probe(package);
+    found.map_or(Vec::new(), |library| library.include_paths)
+}
+
+fn require_libclang() -> Result<()> {
+    variable("LIBCLANG_PATH");
+    // bindgen panics when it finds none, with advice that does not mention the feature.
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| ()));
+    let loaded = panic::catch_unwind(bindgen::clang_version);
+    panic::set_hook(hook);
+    if let Err(payload) = loaded {
+        bail!(
+            "The buildtime-bindgen feature needs libclang.\n\
+             Install it (libclang-dev, LLVM, or `pip install libclang`) and, if it is still not \
+             found, set LIBCLANG_PATH to its directory.\nWithout the feature, it is not needed.\n{}",
+            payload.downcast_ref::<String>().map_or("", String::as_str)
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,160 @@
+//! Turns what bindgen made of one release into the types that we promise.
+
+use anyhow::{Context, Result, bail, ensure};
+use quote::{ToTokens, format_ident};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Item, ReturnType, Type, TypeFnPtr, parse_quote};
+
+use super::model::{Meaning, Model, name_of, resolve};
+use crate::recipe::{Module, Retype, matches};
+
+pub(super) fn apply(model: &mut Model, module: &Module) -> Result<()> {
+    for (export, name) in &module.rename {
+        if let Some(entry) = model.shift_remove(export) {
+            model.insert(name.clone(), entry);
+        }
+    }
+    model.retain(|name, _| !matches(&module.drop, name));
+    flatten_anonymous(model)?;
+    for (name, entry) in model.iter_mut() {
+        match &mut entry.meaning {
+            // C leaves an enum's integer to the compiler, and MSVC picks another than GCC.
+            Meaning::Newtype(inner) => *inner = parse_quote!(i32),
+            Meaning::Alias(inner) if module.statuses.contains(name) => {
+                entry.meaning = Meaning::Newtype(inner.clone());
+            }
+            Meaning::Function(function) => {
+                module.retype.iter().for_each(|rule| retype(name, function, rule));
+            }
+            _ => {}
+        }
+    }
+    if let Some(abi) = &module.abi {
+        set_abi(model, abi);
+    }
+    follow_functions(model);
+    wrap_constants(model);
+    remove_stray_aliases(model);
+    Ok(())
+}
+
+fn retype(name: &str, function: &mut TypeFnPtr, rule: &Retype) {
+    if !matches(&rule.functions, name) {
+        return;
+    }
+    let replace = |ty: &mut Type| {
+        let ty = match ty {
+            Type::Ptr(pointer) => &mut *pointer.elem,
+            _ => ty,
+        };
+        if name_of(ty).is_some_and(|name| name == rule.from) {
+            let to = format_ident!("{}", rule.to);
+            *ty = parse_quote!(#to);
+        }
+    };
+    for input in &mut function.inputs {
+        if input.name.as_ref().is_some_and(|(name, _)| matches(&rule.at, &name.to_string())) {
+            replace(&mut input.ty);
+        }
+    }
+    if let ReturnType::Type(_, ty) = &mut function.output
+        && matches(&rule.at, "return")
+    {
+        replace(ty);
+    }
+}
+
+/// bindgen's own override does not reach callbacks.
+fn set_abi(model: &mut Model, abi: &str) {
+    struct SetAbi<'a>(&'a str);
+    impl VisitMut for SetAbi<'_> {
+        fn visit_type_fn_ptr_mut(&mut self, function: &mut TypeFnPtr) {
+            let abi = self.0;
+            function.abi = Some(parse_quote!(extern #abi));
+            visit_mut::visit_type_fn_ptr_mut(self, function);
+        }
+    }
+    for entry in model.values_mut() {
+        match &mut entry.meaning {
+            Meaning::Alias(ty) => SetAbi(abi).visit_type_mut(ty),
+            Meaning::Record(item) => SetAbi(abi).visit_item_mut(item),
+            Meaning::Function(function) => SetAbi(abi).visit_type_fn_ptr_mut(function),
+            Meaning::Constant(..) | Meaning::Newtype(_) => {}
+        }
+    }
+}
+
+/// Gives the typedef of a pointer to one function, `name_fn`, that function's final signature.
+fn follow_functions(model: &mut Model) {
+    for index in 0..model.len() {
+        let Some((name, entry)) = model.get_index(index) else { continue };
+        if let Meaning::Function(function) = entry.meaning.clone()
+            && let Some(typedef) = model.get_mut(&format!("{name}_fn"))
+        {
+            typedef.meaning = Meaning::Alias(parse_quote!(Option<#function>));
+        }
+    }
+}
+
+/// Writes each constant of a newtype as `Newtype(value)`.
+fn wrap_constants(model: &mut Model) {
+    for index in 0..model.len() {
+        let Meaning::Constant(ty, value) = &model[index].meaning else { continue };
+        let Some(name) = name_of(ty).map(|name| resolve(model, name)) else { continue };
+        if let Some(Meaning::Newtype(_)) = model.get(&name).map(|entry| &entry.meaning) {
+            let number = match &**value {
+                Expr::Call(call) => call.args.to_token_stream(),
+                number => number.to_token_stream(),
+            };
+            let name = format_ident!("{name}");
+            model[index].meaning = Meaning::Constant(parse_quote!(#name), parse_quote!(#name(#number)));
+        }
+    }
+}
+
+/// Removes aliases of a type to itself, which `typedef enum x x` leaves.
+fn remove_stray_aliases(model: &mut Model) {
+    model.retain(
+        |name, entry| !matches!(&entry.meaning, Meaning::Alias(ty) if name_of(ty).as_ref() == Some(name)),
+    );
+}
+
+/// Rust has no anonymous members, and bindgen's names for them change with the header. The
+/// anonymous unions here are other views of their first member, so that alone is kept.
+fn flatten_anonymous(model: &mut Model) -> Result<()> {
+    let is_anonymous =
+        |field: &syn::Field| name_of(&field.ty).is_some_and(|name| name.contains("_bindgen_ty_"));
+    let originals = model.clone();
+    model.retain(|name, _| !name.contains("_bindgen_ty_"));
+    for (name, entry) in model.iter_mut() {
+        let Meaning::Record(item) = &mut entry.meaning else { continue };
+        let (attrs, fields): (_, Vec<_>) = match &**item {
+            Item::Union(it) if it.fields.named.iter().any(is_anonymous) => {
+                let first = &it.fields.named[0];
+                ensure!(!is_anonymous(first), "{name} starts with an anonymous member");
+                (&it.attrs, vec![first.clone()])
+            }
+            Item::Struct(it) if it.fields.iter().any(is_anonymous) => {
+                let first_member = |field: &syn::Field| {
+                    let inner = name_of(&field.ty).and_then(|name| originals.get(&name));
+                    match inner.map(|entry| &entry.meaning) {
+                        Some(Meaning::Record(item)) => match &**item {
+                            Item::Union(it) => it.fields.named.first().cloned().context("an empty union"),
+                            _ => bail!("{name} has an anonymous struct"),
+                        },
+                        _ => bail!("{name} has an anonymous enum"),
+                    }
+                };
+                let flat = |field: &syn::Field| {
+                    if is_anonymous(field) { first_member(field) } else { Ok(field.clone()) }
+                };
+                (&it.attrs, it.fields.iter().map(flat).collect::<Result<_>>()?)
+            }
+            _ => continue,
+        };
+        let reprs = attrs.iter().filter(|attr| attr.path().is_ident("repr"));
+        let name = format_ident!("{name}");
+        **item = parse_quote!(#(#reprs)* #[derive(Debug, Copy, Clone)] pub struct #name { #(#fields),* });
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! What is known of MKL's files.
+
+use dynload_core::vendor::{Description, Name, Platform};
+use dynload_core::{Loaded, Version};
+
+use crate::{MKLVersion, install, layers};
+
+const INSTALL: &str = "run `pip install mkl` or `conda install -c conda-forge mkl`, or install oneAPI";
+
+const LINUX: Platform = Platform {
+    names: &[Name::versioned("libmkl_rt.so.#", 1, 3), Name::plain("libmkl_rt.so")],
+    // The wheel installs into the prefix, which `pip install --target` puts among the packages.
+    wheels: &["lib"],
+    below_root: &["lib", "lib/intel64", "mkl/latest/lib", "mkl/latest/lib/intel64"],
+    well_known: &[
+        "/opt/intel/oneapi/mkl/latest",
+        "/opt/intel/oneapi/mkl/20*",
+        "$HOME/intel/oneapi/mkl/latest", // an install without root
+        "/opt/intel/mkl",
+        "/run/current-system/sw", // NixOS
+        "$HOME/.nix-profile",
+    ],
+    // oneAPI keeps the OpenMP runtime with the compiler: these are from 2024, to 2023, and to 2020.
+    siblings: &[
+        ("mkl", "compiler/latest/lib"),
+        ("mkl", "compiler/20*/lib"),
+        ("mkl", "compiler/*/linux/compiler/lib/intel64_lin"),
+        ("mkl", "lib/intel64"),
+        ("mkl", "tbb/latest/lib"),
+        ("mkl", "tbb/latest/lib/intel64/gcc4.8"),
+    ],
+    install: INSTALL,
+    ..Platform::NONE
+};
+
+pub(crate) static DESCRIPTION: Description = Description {
+    name: "MKL",
+    variable: "MKL_DFTI_DYN_PATH",
+    root_variables: &["MKLROOT", "ONEAPI_ROOT"],
+    functions: crate::generated::FUNCTIONS,
+    version,
+    inspect: Some(install::inspect),
+    before_use: Some(layers::before_use),
+    linux: LINUX,
+    windows: Platform {
+        names: &[Name::versioned("mkl_rt.#.dll", 1, 3), Name::plain("mkl_rt.dll")],
+        wheels: &["Library/bin"],
+        below_root: &["bin", "redist/intel64", "mkl/latest/bin", "mkl/latest/redist/intel64"],
+        well_known: &["$ProgramFiles(x86)/Intel/oneAPI/mkl/latest", "$ProgramFiles/Intel/oneAPI/mkl/latest"],
+        siblings: &[
+            ("mkl", "compiler/latest/bin"),
+            ("mkl", "compiler/latest/windows/redist/intel64_win/compiler"),
+            ("mkl", "tbb/latest/bin"),
+        ],
+        install: INSTALL,
+        ..Platform::NONE
+    },
+    macos: Platform {
+        names: &[Name::versioned("libmkl_rt.#.dylib", 1, 2), Name::plain("libmkl_rt.dylib")],
+        siblings: &[("mkl", "compiler/latest/mac/compiler/lib"), ("mkl", "tbb/latest/lib")],
+        install: "run `pip install mkl` on an Intel Mac; there is no MKL for Apple's processors",
+        ..LINUX
+    },
+    ..Description::EMPTY
+};
+
+/// Asking starts MKL, which fixes its layers for the process.
+fn version(library: &Loaded) -> Option<Version> {
+    layers::settle(library).ok()?;
+    let mut version = MKLVersion::default();
+    // SAFETY: that is the function's signature, and every release fits the zeroed struct.
+    unsafe { library.export::<unsafe extern "C" fn(*mut MKLVersion)>("MKL_Get_Version")?(&mut version) };
+    let [major, update, patch] =
+        [version.MajorVersion, version.UpdateVersion, version.PatchVersion].map(u32::try_from);
+    Some(Version::new(major.ok()?, update.ok()?, patch.ok()?))
+}

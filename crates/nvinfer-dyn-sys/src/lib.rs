@@ -1,0 +1,34 @@
+#![doc = include_str!("../README.md")]
+
+mod callback;
+mod description;
+mod object;
+mod product;
+mod resources;
+
+#[allow(warnings, missing_docs, clippy::all, clippy::undocumented_unsafe_blocks)]
+mod generated {
+    pub(crate) mod nvinfer {
+        dynload_core::generated!("nvinfer.rs");
+    }
+    pub(crate) mod parser {
+        dynload_core::generated!("parser.rs");
+    }
+    pub(crate) mod plugin {
+        dynload_core::generated!("plugin.rs");
+    }
+}
+
+pub use callback::{Logger, Progress, ProgressMonitor};
+pub use generated::{nvinfer::*, parser::*, plugin::*};
+pub use object::*;
+pub use product::{Product, product};
+
+use dynload_core::vendor::Library;
+
+dynload_core::surface!(description::NVINFER);
+
+#[doc(hidden)]
+pub static PLUGIN: Library = Library::new(&description::PLUGIN);
+#[doc(hidden)]
+pub static PARSER: Library = Library::new(&description::PARSER);

@@ -1,0 +1,124 @@
+//! The headers' inline factory functions, with their failures as errors.
+
+// The functions are spelled as in the headers.
+#![allow(non_snake_case)]
+
+use core::ffi::c_void;
+
+use super::{
+    Delete, IBuilder, ICudaEngine, INetworkDefinition, IParser, IParserRefitter, IRefitter, IRuntime, Layout,
+    Owned,
+};
+use crate::{Error, ErrorKind, Logger, Product, callback::errors_during, product};
+
+/// Creates a builder, which turns a network into an engine.
+///
+/// # Errors
+/// If TensorRT cannot be loaded, is a release that we do not know, or is a runtime with no
+/// builder; or if it refuses, as most releases do with no driver. The error then has its message.
+pub fn createInferBuilder(logger: Logger) -> Result<Owned<IBuilder>, Error> {
+    if matches!(product()?, Product::Lean | Product::Dispatch) {
+        let text = format!(
+            "cannot create a builder: {} only runs engines.\nInstall the full TensorRT \
+             (`pip install tensorrt`) or TensorRT-RTX (`pip install tensorrt-rtx`). If one is \
+             installed, name it in NVINFER_DYN_PATH.",
+            product::describe()
+        );
+        return Err(Error::new(ErrorKind::Unsupported, text));
+    }
+    let (create, version) = (crate::createInferBuilder_INTERNAL.get()?, version()?);
+    // SAFETY: the logger lives for ever, and the function returns a new builder.
+    unsafe { checked("createInferBuilder", &|| create(logger.as_ptr().cast(), version)) }
+}
+
+/// Creates a runtime, which loads engines.
+///
+/// # Errors
+/// If TensorRT cannot be loaded or is a release that we do not know; or if it refuses, as it does
+/// with no driver. The error then has its message.
+pub fn createInferRuntime(logger: Logger) -> Result<Owned<IRuntime>, Error> {
+    let (create, version) = (crate::createInferRuntime_INTERNAL.get()?, version()?);
+    // SAFETY: the logger lives for ever, and the function returns a new runtime.
+    unsafe { checked("createInferRuntime", &|| create(logger.as_ptr().cast(), version)) }
+}
+
+/// Creates a refitter, which replaces an engine's weights.
+///
+/// # Errors
+/// As for [`createInferRuntime`].
+///
+/// # Safety
+/// The engine must outlive the refitter.
+pub unsafe fn createInferRefitter(engine: &ICudaEngine, logger: Logger) -> Result<Owned<IRefitter>, Error> {
+    let (create, version) = (crate::createInferRefitter_INTERNAL.get()?, version()?);
+    let (engine, logger) = (erased(engine), logger.as_ptr().cast());
+    // SAFETY: the caller's promise, and the function returns a new refitter.
+    unsafe { checked("createInferRefitter", &|| create(engine, logger, version)) }
+}
+
+/// Creates an ONNX parser that adds to `network`. Loads the parser library on first use.
+///
+/// # Errors
+/// As for [`createInferRuntime`], or if this install of TensorRT has no parser library.
+///
+/// # Safety
+/// The network must outlive the parser. The parser holds the model's weights, so it must live
+/// until the network has been built.
+pub unsafe fn createParser(network: &INetworkDefinition, logger: Logger) -> Result<Owned<IParser>, Error> {
+    let (create, version) = (crate::createNvOnnxParser_INTERNAL.get()?, parser_version()?);
+    let (network, logger) = (erased(network), logger.as_ptr().cast());
+    // SAFETY: the caller's promise, and the function returns a new parser.
+    unsafe { checked("createParser", &|| create(network, logger, version)) }
+}
+
+/// Creates an object that feeds `refitter` the weights of an ONNX model.
+///
+/// # Errors
+/// As for [`createParser`].
+///
+/// # Safety
+/// The refitter must outlive the result.
+pub unsafe fn createParserRefitter(
+    refitter: &IRefitter,
+    logger: Logger,
+) -> Result<Owned<IParserRefitter>, Error> {
+    let (create, version) = (crate::createNvOnnxParserRefitter_INTERNAL.get()?, parser_version()?);
+    let (refitter, logger) = (erased(refitter), logger.as_ptr().cast());
+    // SAFETY: the caller's promise, and the function returns a new parser refitter.
+    unsafe { checked("createParserRefitter", &|| create(refitter, logger, version)) }
+}
+
+/// A factory wants the version of the caller's headers. We follow the loaded release's.
+fn version() -> Result<i32, Error> {
+    // SAFETY: it takes nothing and returns a constant.
+    Ok(unsafe { crate::getInferLibVersion.get()?() })
+}
+
+fn parser_version() -> Result<i32, Error> {
+    // SAFETY: it takes nothing and returns a constant.
+    Ok(unsafe { crate::getNvOnnxParserVersion.get()?() })
+}
+
+fn erased<T>(object: &T) -> *mut c_void {
+    core::ptr::from_ref(object).cast_mut().cast()
+}
+
+/// # Safety
+/// `create` must return a new `T`, or fail in one of TensorRT's ways.
+unsafe fn checked<T: Delete>(name: &str, create: &dyn Fn() -> *mut c_void) -> Result<Owned<T>, Error> {
+    Layout::current(name)?;
+    let (object, messages) = errors_during(create);
+    // SAFETY: the caller's promise.
+    unsafe { Owned::from_raw(object.cast()) }.ok_or_else(|| refused(name, &messages))
+}
+
+#[cold]
+fn refused(name: &str, messages: &str) -> Error {
+    let said = if messages.is_empty() { "\n  (it logged no reason)" } else { messages };
+    let text = format!(
+        "{name} failed in {}:{said}\nIf this is about CUDA, check with `nvidia-smi` that there \
+         is a GPU, and a driver new enough for this build of TensorRT.",
+        product::describe()
+    );
+    Error::new(ErrorKind::Failed, text)
+}

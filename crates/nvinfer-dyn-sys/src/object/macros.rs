@@ -1,0 +1,86 @@
+//! What the generated text expands to. Every user compiles each expansion about a hundred times,
+//! so they are kept short.
+
+use core::fmt;
+
+/// A C++ class, and the base whose methods it inherits.
+macro_rules! class {
+    ($name:ident $(: $base:ident)?) => {
+        #[doc = concat!("The C++ class `", stringify!($name), "`. ")]
+        /// Its methods share [one safety contract](crate#safety).
+        #[repr(C)]
+        pub struct $name(Object);
+
+        $(impl core::ops::Deref for $name {
+            type Target = $base;
+
+            #[inline]
+            fn deref(&self) -> &$base {
+                // SAFETY: under single inheritance a polymorphic base is at the object's start.
+                unsafe { &*(self as *const Self as *const $base) }
+            }
+        })?
+    };
+}
+
+/// A class whose destructor is public, and that destructor's row.
+macro_rules! deletable {
+    ($name:ident, $row:literal) => {
+        impl super::Delete for $name {}
+        impl super::owned::Sealed for $name {
+            const DESTRUCTOR: (u16, &str) = ($row, concat!("~", stringify!($name)));
+        }
+    };
+}
+
+/// A C++ enum, with the constants that are right for every layout.
+macro_rules! enumeration {
+    ($name:ident: $inner:ty { $($constant:ident = $value:expr,)* }) => {
+        #[doc = concat!("The C++ enum `", stringify!($name), "`.")]
+        #[repr(transparent)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        pub struct $name(pub $inner);
+
+        impl $name {
+            $(pub const $constant: Self = Self($value);)*
+        }
+
+        impl core::fmt::Debug for $name {
+            #[inline]
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                let names = concat!(stringify!($name) $(, " ", stringify!($constant))*);
+                super::macros::debug(f, self.0 as i64, names, &[$($value),*])
+            }
+        }
+    };
+}
+
+/// The constants of an enum that layouts number differently, with each layout's value.
+macro_rules! by_name {
+    ($name:ident { $($constant:ident = $values:expr,)* }) => {
+        impl $name {
+            /// The constant of this name, such as `"kSOME_FLAG"`, as the loaded release numbers it.
+            ///
+            /// Releases disagree on some values of this enum, so those are not associated
+            /// constants. [`v10`], [`v11`] and [`rtx1`] list them.
+            ///
+            /// # Errors
+            /// If TensorRT cannot be loaded, or has no such constant in any minor release.
+            #[inline]
+            pub fn named(name: &str) -> Result<Self, Error> {
+                let all = &[$((stringify!($constant), $values)),*];
+                super::layout::constant(stringify!($name), name, all).map(Self)
+            }
+        }
+    };
+}
+
+/// Prints a constant's name, or else `Type(7)`. `names` has the type's, then one for each value.
+pub(super) fn debug(f: &mut fmt::Formatter<'_>, value: i64, names: &str, values: &[i64]) -> fmt::Result {
+    let mut names = names.split(' ');
+    let ty = names.next().unwrap_or_default();
+    match names.zip(values).find(|(_, known)| **known == value) {
+        Some((name, _)) => f.pad(name),
+        None => write!(f, "{ty}({value})"),
+    }
+}

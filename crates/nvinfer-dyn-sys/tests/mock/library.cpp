@@ -1,0 +1,187 @@
+// A stand-in for TensorRT, compiled against the real headers. Every method writes down its call;
+// those on run_engine's path also act as an engine that computes y = 2x + 1.
+#include "recorder.h"
+
+#include <cstdlib>
+
+// Mock_X for each class X, with mock_new and mock_call. tests/mock/source.rs writes it.
+#include "classes.inc"
+
+namespace {
+
+ILogger* logger;
+
+void say(ILogger::Severity severity, std::string const& text) {
+    logger->log(severity, text.c_str());
+}
+
+bool refuse(char const* why) {
+    say(ILogger::Severity::kERROR, why);
+    return false;
+}
+
+template <class Public> struct Object : Public {
+    char const* name;
+    Object(char const* name, decltype(Object::mImpl) impl) : name(name) { this->mImpl = impl; }
+    ~Object() override {
+        say(ILogger::Severity::kVERBOSE, std::string("deleted the ") + name);
+        delete this->mImpl;
+    }
+};
+
+bool is_x(char const* name) { return std::strcmp(name, "x") == 0; }
+
+struct Context : Mock_VExecutionContext {
+    Dims shape = Dims2(-1, 3);
+    float *x = nullptr, *y = nullptr;
+
+    bool setInputShape(char const* name, Dims const& dims) noexcept override {
+        shape = dims;
+        bool fits = is_x(name) && dims.nbDims == 2 && dims.d[0] <= 4 && dims.d[1] == 3;
+        return fits || refuse("the shape is outside the profile");
+    }
+    Dims getTensorShape(char const*) const noexcept override { return shape; }
+    bool setTensorAddress(char const* name, void* data) noexcept override {
+        (is_x(name) ? x : y) = static_cast<float*>(data);
+        return true;
+    }
+    bool enqueueV3(cudaStream_t stream) noexcept override {
+        // cuda.cpp's streams point to their own description.
+        if (!x || !y || std::strcmp(reinterpret_cast<char const*>(stream), "stream") != 0) {
+            return refuse("a tensor or the stream is missing");
+        }
+        for (int64_t i = 0; i < shape.d[0] * shape.d[1]; ++i) y[i] = 2 * x[i] + 1;
+        return true;
+    }
+};
+
+struct Engine : Mock_VCudaEngine {
+    int32_t getNbIOTensors() const noexcept override { return 2; }
+    // The output comes first, as nothing promises otherwise.
+    char const* getIOTensorName(int32_t index) const noexcept override { return index ? "x" : "y"; }
+    TensorIOMode getTensorIOMode(char const* name) const noexcept override {
+        return is_x(name) ? TensorIOMode::kINPUT : TensorIOMode::kOUTPUT;
+    }
+    Dims getTensorShape(char const*) const noexcept override { return Dims2(-1, 3); }
+    Dims getProfileShape(char const*, int32_t, OptProfileSelector select) const noexcept override {
+        return Dims2(select == OptProfileSelector::kOPT ? 2 : 4, 3);
+    }
+    DataType getTensorDataType(char const*) const noexcept override { return DataType::kFLOAT; }
+    TensorFormat getTensorFormat(char const*) const noexcept override {
+        return TensorFormat::kLINEAR;
+    }
+    TensorLocation getTensorLocation(char const*) const noexcept override {
+        return TensorLocation::kDEVICE;
+    }
+    IExecutionContext* createExecutionContext(ExecutionContextAllocationStrategy) noexcept override {
+        return new Object<IExecutionContext>("context", new Context);
+    }
+};
+
+struct Runtime : Mock_VRuntime {
+    ICudaEngine* deserializeCudaEngine(void const* blob, size_t size) noexcept override {
+        if (std::string(static_cast<char const*>(blob), size) != "2x + 1") {
+            refuse("this is not a plan");
+            return nullptr;
+        }
+        return new Object<ICudaEngine>("engine", new Engine);
+    }
+};
+
+bool same(InterfaceInfo a, InterfaceInfo b) {
+    return std::strcmp(a.kind, b.kind) == 0 && a.major == b.major && a.minor == b.minor;
+}
+
+// Whether a Rust object describes itself as the header's own class does.
+template <class Interface> bool describes_itself(Interface* object) {
+    if constexpr (std::is_base_of_v<IVersionedInterface, Interface>) {
+        return same(object->getInterfaceInfo(), object->Interface::getInterfaceInfo())
+            && object->getAPILanguage() == APILanguage::kCPP;
+    }
+    return true;
+}
+
+// Checks a factory's version, and notes its object argument.
+bool accept(char const* factory, void* object, void* given, int32_t version, int32_t wanted) {
+    journal += factory;
+    journal += object == pattern ? "(pattern)" : "()";
+    // Like TensorRT, keep the first logger.
+    if (!logger) logger = static_cast<ILogger*>(given);
+    return version == wanted || refuse("the version is wrong");
+}
+
+} // namespace
+
+extern "C" {
+
+int32_t getInferLibVersion() noexcept {
+    char const* claimed = std::getenv("MOCK_VERSION");
+    return claimed ? std::atoi(claimed) : NV_TENSORRT_VERSION;
+}
+
+int getNvOnnxParserVersion() noexcept { return NV_ONNX_PARSER_VERSION; }
+
+void* createInferRuntime_INTERNAL(void* given, int32_t version) noexcept {
+    if (!accept("runtime", nullptr, given, version, getInferLibVersion())) return nullptr;
+    if (char const* result = std::getenv("MOCK_NO_DRIVER")) {
+        refuse("the mock has no driver");
+        return reinterpret_cast<void*>(std::strtoull(result, nullptr, 16));
+    }
+    return static_cast<IRuntime*>(new Object<IRuntime>("runtime", new Runtime));
+}
+
+void* createInferBuilder_INTERNAL(void* given, int32_t version) noexcept {
+    bool accepted = accept("builder", nullptr, given, version, getInferLibVersion());
+    return accepted ? mock_new("IBuilder") : nullptr;
+}
+
+void* createInferRefitter_INTERNAL(void* engine, void* given, int32_t version) noexcept {
+    bool accepted = accept("refitter", engine, given, version, getInferLibVersion());
+    return accepted ? mock_new("IRefitter") : nullptr;
+}
+
+void* createNvOnnxParser_INTERNAL(void* network, void* given, int version) noexcept {
+    bool accepted = accept("parser", network, given, version, NV_ONNX_PARSER_VERSION);
+    return accepted ? mock_new("IParser") : nullptr;
+}
+
+void* createNvOnnxParserRefitter_INTERNAL(void* refitter, void* given, int32_t version) noexcept {
+    bool accepted = accept("parser refitter", refitter, given, version, NV_ONNX_PARSER_VERSION);
+    return accepted ? mock_new("IParserRefitter") : nullptr;
+}
+
+bool setInternalLibraryPath(char const* path) noexcept {
+    journal += std::string("path(") + path + ")";
+    return true;
+}
+
+unsigned char* mock_pattern() {
+    // No float made of these bytes is a NaN, and no two arguments are alike.
+    for (size_t i = 0; i < sizeof pattern; ++i) pattern[i] = 1 + i * 7 % 61;
+    return pattern;
+}
+
+char const* mock_take_journal() {
+    static std::string taken;
+    taken = journal;
+    journal.clear();
+    return taken.c_str();
+}
+
+bool mock_use_logger(ILogger* object) {
+    object->log(ILogger::Severity::kWARNING, "first");
+    object->log(ILogger::Severity::kVERBOSE, "not UTF-8: \xff");
+    object->log(ILogger::Severity::kERROR, nullptr);
+    return describes_itself(object);
+}
+
+// Returns how many of three steps were allowed, or -1.
+int mock_use_monitor(IProgressMonitor* object) {
+    object->phaseStart("outer", nullptr, 1);
+    object->phaseStart("inner", "outer", 3);
+    int step = 0;
+    while (step < 3 && object->stepComplete("inner", step)) ++step;
+    object->phaseFinish("inner");
+    return describes_itself(object) ? step : -1;
+}
+}

@@ -1,0 +1,3 @@
+/* cuFFT, with its multi-GPU and callback API. */
+#include <cufft.h>
+#include <cufftXt.h>

@@ -1,0 +1,2 @@
+/* The vendors include <math.h>, but nothing that we bind needs more of it than this. */
+#include <stddef.h>

@@ -1,0 +1,2 @@
+/* Stands in for the standard header, so that C++ headers parse alike on every machine. */
+#include <cstddef>

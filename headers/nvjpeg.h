@@ -1,0 +1,2 @@
+/* nvJPEG. */
+#include <nvjpeg.h>

@@ -1,0 +1,52 @@
+//! `cargo xtask bindgen`: rewrites the checked-in bindings from the pinned headers.
+
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+use dynload_bindgen::{Job, generate, generated_dir};
+
+use crate::sdk::Sdk;
+use crate::shell::root;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// One vendor crate, or the start of its name
+    #[arg(value_name = "CRATE")]
+    pub only: Option<String>,
+    /// Change nothing, and fail if a file would change
+    #[arg(long)]
+    pub check: bool,
+}
+
+pub fn run(sdk: Sdk<'_>, args: &Args) -> Result<()> {
+    let libclang = sdk.libclang()?;
+    // bindgen adds the arguments in these variables to ours.
+    let extra_args = env::vars_os().map(|(name, _)| name);
+    let extra_args = extra_args.filter(|name| name.to_string_lossy().starts_with("BINDGEN_EXTRA_CLANG_ARGS"));
+    // SAFETY: xtask has one thread.
+    unsafe {
+        extra_args.for_each(|name| env::remove_var(name));
+        env::set_var("LIBCLANG_PATH", libclang);
+    }
+    let mut stale = Vec::new();
+    for (name, library) in sdk.pins.crates(args.only.as_deref())? {
+        let crate_dir = root().join("crates").join(name);
+        let dir = generated_dir(&crate_dir);
+        let releases = library.release.iter().map(|release| sdk.headers(release)).collect::<Result<_>>()?;
+        for output in generate(&Job { crate_dir, releases, from_machine: false })? {
+            let path = dir.join(&output.file);
+            let shown = path.strip_prefix(root())?.display().to_string();
+            if fs::read(&path).is_ok_and(|old| old == output.text.as_bytes()) {
+                println!("{shown} is up to date");
+            } else if args.check {
+                stale.push(shown);
+            } else {
+                fs::create_dir_all(path.parent().unwrap_or(&dir))?;
+                fs::write(&path, output.text)?;
+                println!("{shown} was rewritten");
+            }
+        }
+    }
+    ensure!(stale.is_empty(), "out of date: {}\nRun `cargo xtask bindgen`.", stale.join(", "));
+    Ok(())
+}

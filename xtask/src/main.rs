@@ -1,0 +1,39 @@
+//! The project's commands, one to a file.
+
+mod bindgen;
+mod fetch;
+mod pins;
+mod sdk;
+mod shell;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Builds, tests and measures dynload")]
+enum Command {
+    /// Rewrite the checked-in bindings from the pinned headers
+    Bindgen(bindgen::Args),
+    /// Fetch pinned packages, and print where they are
+    Fetch(fetch::Args),
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    let pins = pins::Pins::read()?;
+    let sdk = sdk::Sdk::host(&pins);
+    match command {
+        Command::Bindgen(args) => bindgen::run(sdk, &args),
+        Command::Fetch(args) => fetch::run(sdk, &args),
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Command::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
