@@ -5,6 +5,7 @@ mod fetch;
 mod pins;
 mod sdk;
 mod shell;
+mod test;
 
 use std::process::ExitCode;
 
@@ -17,6 +18,8 @@ enum Command {
     Bindgen(bindgen::Args),
     /// Fetch pinned packages, and print where they are
     Fetch(fetch::Args),
+    /// Run all the tests, those on the real libraries included
+    Test(test::Args),
 }
 
 fn run(command: Command) -> anyhow::Result<()> {
@@ -25,6 +28,7 @@ fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Bindgen(args) => bindgen::run(sdk, &args),
         Command::Fetch(args) => fetch::run(sdk, &args),
+        Command::Test(args) => test::run(sdk, &args),
     }
 }
 

@@ -1,0 +1,66 @@
+//! `cargo xtask test`: every test, those on the real libraries included.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::bindgen;
+use crate::sdk::Sdk;
+use crate::shell::{Run, cargo};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Also run the slow tests (`extra_*`), which fetch 2 GB more
+    #[arg(long)]
+    extra: bool,
+    /// Also run the tests that need an NVIDIA GPU (`gpu_*`)
+    #[arg(long)]
+    gpu: bool,
+    /// Arguments for `cargo test`, such as `-p opencl-dyn-sys`. With any, the bindings are not checked
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+    cargo: Vec<OsString>,
+}
+
+pub fn run(sdk: Sdk<'_>, args: &Args) -> Result<()> {
+    for library in &sdk.pins.libraries {
+        let extra = library.extra.iter().filter(|_| args.extra);
+        for id in library.tests.iter().chain(extra) {
+            sdk.fetch(id)?;
+        }
+    }
+    let mut test = cargo("test --no-fail-fast");
+    if args.cargo.is_empty() {
+        bindgen::run(sdk, &bindgen::Args { only: None, check: true })?;
+        test.arg("--workspace");
+    }
+    test.args(&args.cargo).args(["--", "--include-ignored"]);
+    for (wanted, prefix) in [(args.extra, "extra_"), (args.gpu, "gpu_")] {
+        if !wanted {
+            test.args(["--skip", prefix]);
+        }
+    }
+    with_libraries(sdk, &mut test)?.run()
+}
+
+/// Gives a command the real libraries, as an activated virtual environment would.
+pub fn with_libraries<'c>(sdk: Sdk<'_>, command: &'c mut Command) -> Result<&'c mut Command> {
+    let ids: Vec<_> = sdk.pins.libraries.iter().flat_map(|library| &library.venv).collect();
+    let venv = sdk.environment("venv", &ids)?;
+    // Intel's wheel registers its CPU device with a placeholder for a path.
+    let device = venv.join("lib").join("libintelocl.so");
+    let vendors = sdk.dir().join("opencl-vendors");
+    fs::create_dir_all(&vendors)?;
+    fs::write(vendors.join("intel.icd"), device.as_os_str().as_encoded_bytes())?;
+    let nvidia = Path::new("/etc/OpenCL/vendors/nvidia.icd");
+    if nvidia.exists() {
+        fs::copy(nvidia, vendors.join("nvidia.icd"))?;
+    }
+    Ok(command
+        .env("VIRTUAL_ENV", venv)
+        .env("OCL_ICD_VENDORS", vendors)
+        .env("DYNLOAD_SDK", sdk.dir())
+        .env("LIBCLANG_PATH", sdk.libclang()?))
+}
