@@ -1,6 +1,7 @@
 //! The project's commands, one to a file.
 
 mod bindgen;
+mod demo;
 mod fetch;
 mod pins;
 mod sdk;
@@ -16,6 +17,8 @@ use clap::Parser;
 enum Command {
     /// Rewrite the checked-in bindings from the pinned headers
     Bindgen(bindgen::Args),
+    /// Find the strongest frequencies in a WAV file, with cuFFT or else MKL
+    Demo(demo::Args),
     /// Fetch pinned packages, and print where they are
     Fetch(fetch::Args),
     /// Run all the tests, those on the real libraries included
@@ -27,6 +30,7 @@ fn run(command: Command) -> anyhow::Result<()> {
     let sdk = sdk::Sdk::host(&pins);
     match command {
         Command::Bindgen(args) => bindgen::run(sdk, &args),
+        Command::Demo(args) => demo::run(sdk, &args),
         Command::Fetch(args) => fetch::run(sdk, &args),
         Command::Test(args) => test::run(sdk, &args),
     }

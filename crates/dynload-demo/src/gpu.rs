@@ -1,0 +1,43 @@
+//! A real forward transform with cuFFT.
+
+use anyhow::{Context, Result, ensure};
+use cudarc::driver::{CudaContext, DevicePtr};
+use cufft_dyn_sys::{self as cufft, CUFFT_R2C, cufftHandle};
+
+pub struct Transform {
+    plan: cufftHandle,
+    length: usize,
+}
+
+impl Transform {
+    pub fn new(length: usize) -> Result<Self> {
+        let mut plan = 0;
+        // SAFETY: `plan` is valid for the write.
+        let status = unsafe { cufft::cufftPlan1d.get()?(&mut plan, length.try_into()?, CUFFT_R2C, 1) };
+        status
+            .ok()
+            .context("cuFFT loads but cannot plan, so there is probably no GPU or no driver for it")?;
+        Ok(Self { plan, length })
+    }
+
+    /// The bins from zero to half the sample rate.
+    pub fn run(&mut self, signal: &[f32]) -> Result<Vec<[f32; 2]>> {
+        ensure!(signal.len() == self.length);
+        // This is the device's primary context, which cuFFT has planned in, and its default stream.
+        let stream = CudaContext::new(0)?.default_stream();
+        let (signal, bins) = (stream.clone_htod(signal)?, stream.alloc_zeros(self.length / 2 + 1)?);
+        let (from, to) = (signal.device_ptr(&stream).0, bins.device_ptr(&stream).0);
+        // SAFETY: both buffers have the planned sizes, and live until the stream is idle.
+        unsafe { cufft::cufftExecR2C(self.plan, from as _, to as _) }.ok()?;
+        let bins = stream.clone_dtoh(&bins)?;
+        stream.synchronize()?;
+        Ok(bins)
+    }
+}
+
+impl Drop for Transform {
+    fn drop(&mut self) {
+        // SAFETY: the plan is live, and is not used again.
+        let _ = unsafe { cufft::cufftDestroy(self.plan) };
+    }
+}

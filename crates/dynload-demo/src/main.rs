@@ -1,0 +1,76 @@
+//! Finds the strongest frequencies in a recording: with cuFFT where it works, or else with MKL.
+
+#[path = "../../mkl-dfti-dyn-sys/examples/spectrum/audio.rs"]
+mod audio;
+#[path = "../../mkl-dfti-dyn-sys/examples/spectrum/transform.rs"]
+mod cpu;
+mod gpu;
+
+use std::f32::consts::TAU;
+use std::io::Cursor;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use audio::Recording;
+use clap::Parser;
+use cufft_dyn_sys::Loaded;
+
+/// Tells `cargo xtask demo` that fetching a library would help.
+const NO_LIBRARY: u8 = 3;
+
+/// Finds the strongest frequencies in a recording: with cuFFT where it works, or else with MKL.
+#[derive(Parser)]
+struct Arguments {
+    /// A WAV file. Without one, a chord of 440, 554.4 and 659.3 Hz is used
+    file: Option<PathBuf>,
+}
+
+fn main() -> Result<ExitCode> {
+    let recording = Arguments::parse().file.map_or_else(chord, |file| Recording::open(&file))?;
+    let length = recording.frame_length();
+
+    // Loadable is not usable, so the test of a library is whether it can plan.
+    let no_gpu = match gpu::Transform::new(length) {
+        Ok(mut transform) => {
+            report("cuFFT", cufft_dyn_sys::load()?, &recording.strongest(|frame| transform.run(frame))?);
+            return Ok(ExitCode::SUCCESS);
+        }
+        Err(why) => format!("{why:#}"),
+    };
+    match cpu::Transform::new(length) {
+        Ok(mut transform) => {
+            let peaks = recording.strongest(|frame| transform.run(frame))?;
+            println!("Not on the GPU: {}", no_gpu.lines().next().unwrap_or_default());
+            report("MKL", mkl_dfti_dyn_sys::load()?, &peaks);
+            Ok(ExitCode::SUCCESS)
+        }
+        Err(no_cpu) => {
+            eprintln!("{no_gpu}\n\n{no_cpu:#}");
+            Ok(NO_LIBRARY.into())
+        }
+    }
+}
+
+fn report(name: &str, library: &Loaded, peaks: &str) {
+    let version = library.version().map(|version| format!(" {version}")).unwrap_or_default();
+    println!("Computed by {name}{version}, from {} ({})", library.path().display(), library.origin());
+    print!("The strongest frequencies:\n{peaks}");
+}
+
+fn chord() -> Result<Recording> {
+    const RATE: u16 = 8000;
+    let sample_format = hound::SampleFormat::Float;
+    let spec = hound::WavSpec { channels: 1, sample_rate: RATE.into(), bits_per_sample: 32, sample_format };
+    let mut file = Cursor::new(Vec::new());
+    let mut writer = hound::WavWriter::new(&mut file, spec)?;
+    for time in (0..RATE).map(|at| f32::from(at) / f32::from(RATE)) {
+        let notes = [(440.0, 0.5), (554.4, 0.25), (659.3, 0.125)];
+        writer.write_sample(
+            notes.iter().map(|(hertz, level)| level * (TAU * hertz * time).sin()).sum::<f32>(),
+        )?;
+    }
+    writer.finalize()?;
+    file.set_position(0);
+    Recording::new(Box::new(file), "the chord".into())
+}

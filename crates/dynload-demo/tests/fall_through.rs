@@ -1,0 +1,33 @@
+//! Which library serves, and that the answer is the same.
+
+use std::process::Command;
+
+use dynload_testkit::{Outcome, run};
+
+fn demo(variables: &[(&str, &str)]) -> Outcome {
+    run(Command::new(env!("CARGO_BIN_EXE_dynload-demo")).envs(variables.iter().copied()))
+}
+
+fn assert_chord(outcome: &Outcome) {
+    let lines = outcome.exits(0).stdout.lines().filter_map(|line| line.split_once(" Hz"));
+    assert_eq!(lines.map(|(hertz, _)| hertz.trim()).collect::<Vec<_>>(), ["440.0", "554.4", "659.3"]);
+}
+
+#[test]
+#[ignore = "needs cuFFT and MKL"]
+fn mkl_serves_where_cufft_loads_but_has_no_device() {
+    let outcome = demo(&[("CUDA_VISIBLE_DEVICES", "")]);
+    assert_chord(outcome.prints("cuFFT loads but cannot plan").prints("Computed by MKL 20"));
+}
+
+#[test]
+#[ignore = "needs cuFFT and an NVIDIA GPU"]
+fn gpu_cufft_serves_where_it_works() {
+    assert_chord(demo(&[]).prints("Computed by cuFFT 1"));
+}
+
+#[test]
+fn with_neither_library_both_causes_are_told() {
+    let outcome = demo(&[("CUFFT_DYN_PATH", "nowhere"), ("MKL_DFTI_DYN_PATH", "nowhere")]);
+    outcome.exits(3).complains("cuFFT could not be loaded").complains("MKL could not be loaded");
+}

@@ -1,0 +1,23 @@
+//! Prints the strongest frequencies in a WAV file.
+
+mod audio;
+mod transform;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Prints the strongest frequencies in a WAV file.
+#[derive(Parser)]
+struct Arguments {
+    /// A WAV file of integer or 32-bit float samples
+    file: PathBuf,
+}
+
+fn main() -> Result<()> {
+    let recording = audio::Recording::open(&Arguments::parse().file)?;
+    let mut transform = transform::Transform::new(recording.frame_length())?;
+    print!("{}", recording.strongest(|frame| transform.run(frame))?);
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! nvJPEG's pictures, judged by an encoder and a decoder that are written in Rust.
+
+use std::fs;
+
+use dynload_testkit::{Outcome, example, run};
+use image::{DynamicImage, Rgb, RgbImage};
+use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
+
+/// Its sides are no multiples of a block's, and its channels differ everywhere.
+fn picture() -> DynamicImage {
+    let wave = |at: u32, period: f32| (128.0 + 100.0 * (at as f32 / period).sin()) as u8;
+    RgbImage::from_fn(203, 117, |x, y| Rgb([wave(x, 23.0), wave(y, 17.0), wave(x + y, 31.0)])).into()
+}
+
+fn jpeg(colour: ColorType, sampling: SamplingFactor, progressive: bool) -> Vec<u8> {
+    let picture = if colour == ColorType::Luma { picture().into_luma8().into() } else { picture() };
+    let mut bytes = Vec::new();
+    let mut encoder = Encoder::new(&mut bytes, 92);
+    encoder.set_sampling_factor(sampling);
+    encoder.set_progressive(progressive);
+    encoder.encode(picture.as_bytes(), picture.width() as u16, picture.height() as u16, colour).unwrap();
+    bytes
+}
+
+/// Runs the example on a file with these contents, and returns the file that it wrote.
+fn convert(command: &str, input: &[u8], output: &str) -> (Outcome, Option<Vec<u8>>) {
+    let dir = tempfile::tempdir().unwrap();
+    let (from, to) = (dir.path().join("input"), dir.path().join(output));
+    fs::write(&from, input).unwrap();
+    (run(example("jpeg").arg(command).arg(from).arg(&to)), fs::read(to).ok())
+}
+
+#[track_caller]
+fn assert_alike(found: &[u8], expected: &DynamicImage, levels: u8) {
+    let found = image::load_from_memory(found).unwrap();
+    assert_eq!((found.width(), found.height()), (expected.width(), expected.height()));
+    assert_eq!(found.color(), expected.color());
+    let worst = found.as_bytes().iter().zip(expected.as_bytes()).map(|(a, b)| a.abs_diff(*b)).max();
+    assert!(worst <= Some(levels), "a value is off by {worst:?}");
+}
+
+#[test]
+#[ignore = "needs nvJPEG and an NVIDIA GPU"]
+fn gpu_decoding_agrees_with_an_independent_decoder() {
+    use SamplingFactor::{R_4_2_0, R_4_4_4};
+    // Decoders are free in how they stretch halved colour, so that has a wider bound.
+    for (colour, sampling, progressive, levels) in [
+        (ColorType::Rgb, R_4_4_4, false, 4),
+        (ColorType::Rgb, R_4_4_4, true, 4),
+        (ColorType::Rgb, R_4_2_0, false, 10),
+        (ColorType::Luma, R_4_4_4, false, 1),
+        (ColorType::Luma, R_4_4_4, true, 1),
+    ] {
+        let jpeg = jpeg(colour, sampling, progressive);
+        let (outcome, png) = convert("decode", &jpeg, "out.png");
+        outcome.exits(0);
+        assert_alike(&png.unwrap(), &image::load_from_memory(&jpeg).unwrap(), levels);
+    }
+}
+
+#[test]
+#[ignore = "needs nvJPEG and an NVIDIA GPU"]
+fn gpu_an_independent_decoder_reads_what_was_encoded() {
+    let mut png = std::io::Cursor::new(Vec::new());
+    picture().write_to(&mut png, image::ImageFormat::Png).unwrap();
+    let (outcome, jpeg) = convert("encode", png.get_ref(), "out.jpg");
+    outcome.exits(0);
+    assert_alike(&jpeg.unwrap(), &picture(), 10);
+}
+
+#[test]
+#[ignore = "needs nvJPEG and an NVIDIA GPU"]
+fn gpu_a_damaged_jpeg_is_a_message_and_no_picture() {
+    let whole = jpeg(ColorType::Rgb, SamplingFactor::R_4_2_0, false);
+    for damaged in [&whole[..100], &whole[..whole.len() / 2], b"\xff\xd8\xff\xc0 and then some text \xff\xd9"]
+    {
+        let (outcome, png) = convert("decode", damaged, "out.png");
+        outcome.exits(1).complains("cannot decode");
+        assert_eq!(png, None);
+    }
+}
+
+#[test]
+fn a_file_that_is_no_picture_is_a_message() {
+    for input in [&b""[..], b"<html>404</html>"] {
+        convert("decode", input, "out.png").0.exits(1).complains("it is not a JPEG file");
+        convert("encode", input, "out.jpg").0.exits(1).complains("cannot encode");
+    }
+}
