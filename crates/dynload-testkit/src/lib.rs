@@ -1,8 +1,10 @@
 //! What the tests of all the crates share.
 
+mod compiler;
 pub mod fft;
 mod process;
 mod sdk;
 
+pub use compiler::shared_library;
 pub use process::{Outcome, bare, example, in_child, run};
 pub use sdk::{package, site};

@@ -38,7 +38,10 @@ fn of_release(job: &Job, module: &Module, release: &Release) -> Result<Model> {
     // An older release may have a macro and not yet its type. The newest pin must have them all.
     let is_newest_pin =
         !job.from_machine && job.releases.last().is_some_and(|last| std::ptr::eq(last, release));
-    let types = parse::model(&run::bindgen(module, release, "", Target::Wide)?)?;
+    let types = match is_newest_pin || module.macro_headers.is_empty() {
+        true => Model::new(),
+        false => parse::model(&run::bindgen(module, release, "", Target::Wide)?)?,
+    };
     let is_missing = |ty: &str| !is_newest_pin && matches(&module.types, ty) && !types.contains_key(ty);
     let constants = constants::declarations(module, release, job.from_machine, &is_missing)?;
     let for_target = |target| {

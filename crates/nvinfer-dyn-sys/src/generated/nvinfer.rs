@@ -4,14 +4,9 @@ use core::ffi::*;
 use core::mem::offset_of;
 use crate::{EngineCapability, ILogger, IPluginRegistry};
 pub const IErrorRecorder_kMAX_DESC_LENGTH: usize = 127;
-#[repr(C)]
-#[derive(Debug)]
-pub struct CUstream_st {
-    _unused: [u8; 0],
-}
-pub type cudaStream_t = *mut CUstream_st;
-pub const Dims64_MAX_DIMS: i32 = 8;
 pub(crate) const FUNCTIONS: &[&str] = &[
+    "getBuilderPluginRegistry",
+    "setInternalLibraryPath",
     "getInferLibVersion",
     "createInferRuntime_INTERNAL",
     "createInferRefitter_INTERNAL",
@@ -22,8 +17,13 @@ pub(crate) const FUNCTIONS: &[&str] = &[
     "getInferLibPatchVersion",
     "getInferLibBuildVersion",
     "createInferBuilder_INTERNAL",
+    "getBuilderSafePluginRegistry",
 ];
 struct Table {
+    getBuilderPluginRegistry: Option<
+        unsafe extern "C" fn(capability: EngineCapability) -> *mut IPluginRegistry,
+    >,
+    setInternalLibraryPath: Option<unsafe extern "C" fn(path: *const c_char) -> bool>,
     getInferLibVersion: Option<unsafe extern "C" fn() -> i32>,
     createInferRuntime_INTERNAL: Option<
         unsafe extern "C" fn(logger: *mut c_void, version: i32) -> *mut c_void,
@@ -44,11 +44,16 @@ struct Table {
     createInferBuilder_INTERNAL: Option<
         unsafe extern "C" fn(logger: *mut c_void, version: i32) -> *mut c_void,
     >,
+    getBuilderSafePluginRegistry: Option<
+        unsafe extern "C" fn(capability: EngineCapability) -> *mut c_void,
+    >,
 }
 static TABLE: dynload_core::vendor::LazyTable<Table> = dynload_core::vendor::LazyTable::new(|
     library|
 unsafe {
     Table {
+        getBuilderPluginRegistry: library.export("getBuilderPluginRegistry"),
+        setInternalLibraryPath: library.export("setInternalLibraryPath"),
         getInferLibVersion: library.export("getInferLibVersion"),
         createInferRuntime_INTERNAL: library.export("createInferRuntime_INTERNAL"),
         createInferRefitter_INTERNAL: library.export("createInferRefitter_INTERNAL"),
@@ -59,8 +64,25 @@ unsafe {
         getInferLibPatchVersion: library.export("getInferLibPatchVersion"),
         getInferLibBuildVersion: library.export("getInferLibBuildVersion"),
         createInferBuilder_INTERNAL: library.export("createInferBuilder_INTERNAL"),
+        getBuilderSafePluginRegistry: library.export("getBuilderSafePluginRegistry"),
     }
 });
+/// In TensorRT 10.16, 11.0, 11.1, 11.4, RTX 1.5, RTX 1.6, RTX 1.7.
+pub static getBuilderPluginRegistry: dynload_core::Symbol<
+    unsafe extern "C" fn(capability: EngineCapability) -> *mut IPluginRegistry,
+> = dynload_core::Symbol::new(
+    &crate::LIBRARY,
+    "getBuilderPluginRegistry",
+    |library| &TABLE.of(library).getBuilderPluginRegistry,
+);
+/// In TensorRT 10.16, 11.0, 11.1, 11.4, RTX 1.5, RTX 1.6, RTX 1.7.
+pub static setInternalLibraryPath: dynload_core::Symbol<
+    unsafe extern "C" fn(path: *const c_char) -> bool,
+> = dynload_core::Symbol::new(
+    &crate::LIBRARY,
+    "setInternalLibraryPath",
+    |library| &TABLE.of(library).setInternalLibraryPath,
+);
 /// In TensorRT 10.16, 11.0, 11.1, 11.4, RTX 1.5, RTX 1.6, RTX 1.7.
 pub static getInferLibVersion: dynload_core::Symbol<unsafe extern "C" fn() -> i32> = dynload_core::Symbol::new(
     &crate::LIBRARY,
@@ -140,4 +162,12 @@ pub static createInferBuilder_INTERNAL: dynload_core::Symbol<
     &crate::LIBRARY,
     "createInferBuilder_INTERNAL",
     |library| &TABLE.of(library).createInferBuilder_INTERNAL,
+);
+/// In TensorRT 10.16, 11.0, 11.1, 11.4.
+pub static getBuilderSafePluginRegistry: dynload_core::Symbol<
+    unsafe extern "C" fn(capability: EngineCapability) -> *mut c_void,
+> = dynload_core::Symbol::new(
+    &crate::LIBRARY,
+    "getBuilderSafePluginRegistry",
+    |library| &TABLE.of(library).getBuilderSafePluginRegistry,
 );

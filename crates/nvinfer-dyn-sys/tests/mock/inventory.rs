@@ -77,7 +77,7 @@ macro_rules! every_method {
 macro_rules! every_constant {
     ($($constant:path,)*) => {
         /// Each constant's path and value.
-        pub static CONSTANTS: &[(&str, i32)] = &[$((stringify!($constant), $constant.0)),*];
+        pub static CONSTANTS: &[(&str, i64)] = &[$((stringify!($constant), $constant.0 as i64)),*];
     };
 }
 

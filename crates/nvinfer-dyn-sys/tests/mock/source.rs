@@ -74,11 +74,7 @@ pub fn classes(headers: &Headers, bound: &BTreeSet<&str>) -> Result<String, std:
 ///
 /// libclang cannot print a table. But a pointer to a virtual function is mangled with its offset
 /// in the table, so each is made the argument of a template.
-pub fn msvc_slots(
-    include: &Path,
-    headers: &Headers,
-    bound: &BTreeSet<&str>,
-) -> BTreeMap<String, usize> {
+pub fn msvc_slots(include: &Path, headers: &Headers, bound: &BTreeSet<&str>) -> BTreeMap<String, usize> {
     let mut code = String::from("template <auto> struct Pointer {};\n");
     let mut labels = Vec::new();
     for (name, class) in mocked(headers, bound) {

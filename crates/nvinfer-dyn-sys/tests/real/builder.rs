@@ -1,0 +1,94 @@
+//! Networks made layer by layer, on TensorRT-RTX.
+
+use std::ffi::CStr;
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use nvinfer_dyn_sys::*;
+
+use crate::with_each;
+
+static MESSAGES: Mutex<String> = Mutex::new(String::new());
+static EVENTS: AtomicUsize = AtomicUsize::new(0);
+static WEIGHTS: [f32; 12] = [0.5; 12];
+
+/// Adds `y = relu(x w)` transposed, and sees that TensorRT understood it.
+///
+/// # Safety
+/// The network must be empty.
+unsafe fn fill(network: &INetworkDefinition) -> Result<(), Error> {
+    let dims = |extents: &[i64]| Dims::new(extents).unwrap();
+    // SAFETY: the network owns all that is added to it, and the weights are static.
+    unsafe {
+        let x = network.addInput(c"x".as_ptr(), DataType::kFLOAT, &dims(&[2, 3]))?;
+        let weights = Weights { type_: DataType::kFLOAT, values: WEIGHTS.as_ptr().cast(), count: 12 };
+        let constant = &*network.addConstant(&dims(&[3, 4]), weights)?;
+        let plain = MatrixOperation::kNONE;
+        let product = &*network.addMatrixMultiply(x, plain, constant.getOutput(0)?, plain)?;
+        let relu = &*network.addActivation(product.getOutput(0)?, ActivationType::kRELU)?;
+        relu.setName(c"rectifier".as_ptr())?;
+        let shuffle = &*network.addShuffle(relu.getOutput(0)?)?;
+        shuffle.setFirstTranspose(&Permutation { order: [1, 0, 2, 3, 4, 5, 6, 7] })?;
+        (*shuffle.getOutput(0)?).setName(c"y".as_ptr())?;
+        network.markOutput(shuffle.getOutput(0)?)?;
+
+        assert_eq!((network.getNbLayers()?, network.getNbInputs()?, network.getNbOutputs()?), (4, 1, 1));
+        let (layer, y) = (&*network.getLayer(2)?, &*network.getOutput(0)?);
+        assert_eq!(
+            (CStr::from_ptr(layer.getName()?), layer.getType()?),
+            (c"rectifier", LayerType::kACTIVATION)
+        );
+        assert_eq!((CStr::from_ptr(y.getName()?), y.getType()?), (c"y", DataType::kFLOAT));
+        assert_eq!(y.getDimensions()?.extents(), Some(&[4, 2][..]));
+        assert_eq!(relu.getActivationType()?, ActivationType::kRELU);
+        assert_eq!(constant.getWeights()?, weights);
+    }
+    Ok(())
+}
+
+/// The size of the engine, if the monitor lets it be built.
+fn build(verdict: ControlFlow<()>) -> Result<Option<usize>, Error> {
+    let logger = Logger::new(|_, message| *MESSAGES.lock().unwrap() += message)?;
+    let monitor = ProgressMonitor::new(move |_| {
+        EVENTS.fetch_add(1, Ordering::Relaxed);
+        verdict
+    })?;
+    let builder = createInferBuilder(logger)?;
+    // SAFETY: each object is new and ours, and is dropped before those that it needs.
+    unsafe {
+        let flags = 1 << rtx1::NetworkDefinitionCreationFlag::kSTRONGLY_TYPED.0;
+        let network = Owned::from_raw(builder.createNetworkV2(flags)?).unwrap();
+        fill(&network)?;
+        let config = Owned::from_raw(builder.createBuilderConfig()?).unwrap();
+        config.setProgressMonitor(monitor.as_ptr())?;
+        config.setMemoryPoolLimit(MemoryPoolType::kWORKSPACE, 5 << 30)?;
+        assert_eq!(config.getMemoryPoolLimit(MemoryPoolType::kWORKSPACE)?, 5 << 30);
+        assert_eq!(builder.platformHasFastFp16().unwrap_err().kind(), ErrorKind::MissingFunction);
+        let plan = Owned::from_raw(builder.buildSerializedNetwork(network.as_ptr(), config.as_ptr())?);
+        plan.map(|plan| plan.size()).transpose()
+    }
+}
+
+#[test]
+#[ignore = "needs TensorRT-RTX"]
+fn a_network_reads_back_and_builds_with_messages_and_progress() {
+    with_each(&["tensorrt-rtx-1.7"], |_| {
+        assert!(build(ControlFlow::Continue(())).unwrap().unwrap() > size_of_val(&WEIGHTS));
+        assert!(EVENTS.load(Ordering::Relaxed) > 0);
+        let messages = MESSAGES.lock().unwrap();
+        assert!(messages.contains("rectifier"), "{messages}");
+    });
+}
+
+#[test]
+#[ignore = "needs TensorRT-RTX"]
+fn a_monitor_cancels_a_build() {
+    with_each(&["tensorrt-rtx-1.7"], |_| assert_eq!(build(ControlFlow::Break(())).unwrap(), None));
+}
+
+#[test]
+#[ignore = "needs TensorRT-RTX 1.5"]
+fn the_oldest_rtx_layout_builds_too() {
+    with_each(&["tensorrt-rtx-1.5"], |_| assert!(build(ControlFlow::Continue(())).unwrap().is_some()));
+}

@@ -1,0 +1,84 @@
+//! `build_engine` and `run_engine`.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use dynload_testkit::{Outcome, example, package, run};
+
+use crate::onnx;
+
+const SHAPES: [&str; 2] = ["--shape", "x=1x3,2x3,8x3"];
+
+fn without_device(name: &str, id: &str) -> Command {
+    let mut command = example(name);
+    command.env("VIRTUAL_ENV", package(id)).env("CUDA_VISIBLE_DEVICES", "");
+    command
+}
+
+/// Builds `dir/model.plan` from these bytes.
+fn build(mut command: Command, dir: &Path, model: &[u8], arguments: &[&str]) -> Outcome {
+    fs::write(dir.join("model.onnx"), model).unwrap();
+    run(command.current_dir(dir).args(["model.onnx", "model.plan"]).args(arguments))
+}
+
+#[test]
+#[ignore = "needs TensorRT-RTX"]
+fn an_onnx_model_becomes_a_plan_which_needs_a_driver_to_run() {
+    let dir = tempfile::tempdir().unwrap();
+    let command = without_device("build_engine", "tensorrt-rtx-1.7");
+    let outcome = build(command, dir.path(), &onnx::model("Relu"), &SHAPES);
+    let plan = dir.path().join("model.plan");
+    outcome.exits(0).prints(format!("({} bytes)", fs::metadata(&plan).unwrap().len()));
+    for id in ["tensorrt-rtx-1.7", "tensorrt-lean-11"] {
+        run(without_device("run_engine", id).arg(&plan)).exits(1).complains("Error Code");
+    }
+}
+
+#[test]
+#[ignore = "needs TensorRT-RTX"]
+fn a_failure_is_told_and_leaves_the_old_plan_alone() {
+    let good = onnx::model("Relu");
+    for (id, model, arguments, cause) in [
+        ("tensorrt-rtx-1.7", &onnx::model("NoSuchOperator")[..], &SHAPES[..], "NoSuchOperator"),
+        ("tensorrt-rtx-1.7", &good[..good.len() / 2], &SHAPES, "kMODEL_DESERIALIZE_FAILED"),
+        ("tensorrt-rtx-1.7", &good, &[], "give it --shape x="),
+        ("tensorrt-rtx-1.7", &good, &["--shape", "x=1x4"], "error: "),
+        ("tensorrt-lean-11", &good, &SHAPES, "only runs engines"),
+    ] {
+        let dir = tempfile::tempdir().unwrap();
+        fs::write(dir.path().join("model.plan"), "old").unwrap();
+        build(without_device("build_engine", id), dir.path(), model, arguments).exits(1).complains(cause);
+        assert_eq!(fs::read(dir.path().join("model.plan")).unwrap(), b"old");
+        assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 2);
+    }
+}
+
+#[test]
+#[ignore = "needs TensorRT-RTX, and fetches a 90 MB model with curl"]
+fn extra_minilm_builds() {
+    const MODEL: &str = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx";
+    let dir = tempfile::tempdir().unwrap();
+    let model = dir.path().join("download");
+    run(Command::new("curl")
+        .args(["--fail", "--silent", "--show-error", "--location", MODEL, "--output"])
+        .arg(&model))
+    .exits(0);
+    let mut command = without_device("build_engine", "tensorrt-rtx-1.7");
+    for input in ["input_ids", "attention_mask", "token_type_ids"] {
+        command.arg("--shape").arg(format!("{input}=1x1,1x128,8x256"));
+    }
+    build(command, dir.path(), &fs::read(model).unwrap(), &[]).exits(0);
+    // Its 22 million weights must be in there.
+    assert!(fs::metadata(dir.path().join("model.plan")).unwrap().len() > 40_000_000);
+}
+
+#[test]
+#[ignore = "needs TensorRT 10, 11 or RTX with its builder, and a GPU that it supports"]
+fn gpu_an_engine_is_built_and_computes() {
+    let dir = tempfile::tempdir().unwrap();
+    build(example("build_engine"), dir.path(), &onnx::model("Relu"), &SHAPES).exits(0);
+    let mut command = example("run_engine");
+    let outcome = run(command.arg(dir.path().join("model.plan")).args(["--input", "x=1,-2,3,-4,5,0.25"]));
+    outcome.exits(0).prints("y = [2, 0, 6, 0, 10, 0.5]");
+}

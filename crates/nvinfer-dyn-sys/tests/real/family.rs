@@ -1,0 +1,67 @@
+//! The products with no builder, and the releases whose classes we do not know.
+
+use dynload_testkit::{in_child, site};
+use nvinfer_dyn_sys::*;
+
+use crate::{assert_says, with_each};
+
+#[test]
+#[ignore = "needs TensorRT's lean and dispatch runtimes"]
+fn a_runtime_with_no_driver_fails_in_tensorrts_words() {
+    with_each(
+        &["tensorrt-lean-10", "tensorrt-lean-11", "tensorrt-dispatch-10", "tensorrt-dispatch-11"],
+        |id| {
+            assert_eq!(
+                product().unwrap(),
+                if id.contains("lean") { Product::Lean } else { Product::Dispatch }
+            );
+            let logger = Logger::to_log().unwrap();
+            assert_says(&createInferRuntime(logger).unwrap_err(), ErrorKind::Failed, "Error Code");
+            assert_says(
+                &createInferBuilder(logger).unwrap_err(),
+                ErrorKind::Unsupported,
+                "pip install tensorrt",
+            );
+        },
+    );
+}
+
+#[test]
+#[ignore = "needs TensorRT-RTX"]
+fn an_absent_plugin_library_fails_only_its_own_call() {
+    with_each(&["tensorrt-rtx-1.7"], |_| {
+        assert!(initLibNvInferPlugins.get().unwrap_err().to_string().contains("plugin library"));
+        assert!(getNvOnnxParserVersion.is_available());
+        createInferBuilder(Logger::to_log().unwrap()).unwrap();
+    });
+}
+
+#[test]
+#[ignore = "needs TensorRT-RTX 1.4"]
+fn an_rtx_with_other_tables_is_refused_by_version() {
+    with_each(&["tensorrt-rtx-1.4"], |_| {
+        assert_eq!(product().unwrap(), Product::Rtx);
+        assert_says(&Logger::to_log().unwrap_err(), ErrorKind::Unsupported, "TensorRT-RTX 1.4.0");
+    });
+}
+
+#[test]
+#[ignore = "needs TensorRT 8.5.3, cuBLAS 11 and cuDNN 8"]
+fn extra_tensorrt_8_keeps_its_c_functions_and_its_plugins() {
+    let set_up = |_: &(), child: &mut std::process::Command| {
+        let others = [("cublas-11", "cublas"), ("cudnn-8", "cudnn"), ("cudart-11", "cuda_runtime")];
+        let others = others.map(|(id, name)| site(id).join("nvidia").join(name).join("lib"));
+        child.env("LD_LIBRARY_PATH", std::env::join_paths(others).unwrap());
+        child.env("PYTHONPATH", site("tensorrt-8"));
+    };
+    in_child(&[()], set_up, |()| {
+        assert_eq!(load().unwrap().version(), Some(Version::new(8, 5, 3)));
+        assert_eq!(product().unwrap(), Product::Full);
+        // SAFETY: the logger may be null, and the method is refused before the object is read.
+        unsafe {
+            assert!(initLibNvInferPlugins.get().unwrap()(std::ptr::null_mut(), c"".as_ptr()));
+            let error = (*getPluginRegistry()).getAllCreators(&mut 0).unwrap_err();
+            assert_says(&error, ErrorKind::Unsupported, "TensorRT 8.5.3");
+        }
+    });
+}
