@@ -43,6 +43,7 @@ impl<'a> Sdk<'a> {
     }
 
     /// Whether the package is pinned for this platform.
+    #[allow(dead_code)]
     pub fn has(&self, id: &str) -> bool {
         self.checksum(id).is_ok()
     }

@@ -73,7 +73,11 @@ impl<'a> Dependencies<'a> {
             imports.push(opened.map_err(|why| format!("it needs {}, and {why}", path.display()))?);
         }
         if imports.is_empty() {
-            return Err(format!("the system loader says: {words}"));
+            let is_blamed = |name: &&PathBuf| words.starts_with(&format!("{}: cannot open", name.display()));
+            return Err(match self.visited.iter().find(is_blamed) {
+                Some(name) => format!("its dependency {} is absent ({words})", name.display()),
+                None => format!("the system loader says: {words}"),
+            });
         }
         sys::open(file, mode).map_err(|words| format!("the system loader says: {words}"))
     }

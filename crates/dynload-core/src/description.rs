@@ -32,6 +32,7 @@ pub enum Step {
 }
 
 /// A library on one operating system.
+#[derive(Clone, Copy)]
 pub struct Platform {
     /// Its file names, best first. None where the vendor does not ship it.
     pub names: &'static [Name],
@@ -76,6 +77,7 @@ impl Platform {
 }
 
 /// A runtime whose release, if the process has loaded one, picks ours.
+#[derive(Clone, Copy)]
 pub struct Follows {
     /// The runtime's file names, on any system.
     pub runtime: &'static [Name],
@@ -100,6 +102,7 @@ pub type Inspect = fn(&Install) -> Result<(), String>;
 pub type BeforeUse = fn(&'static Loaded, &str) -> Result<(), Error>;
 
 /// A library on every operating system.
+#[derive(Clone, Copy)]
 pub struct Description {
     /// Its name in messages.
     pub name: &'static str,

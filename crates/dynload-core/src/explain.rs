@@ -8,6 +8,8 @@ use crate::{Attempt, Error, ErrorKind, Origin};
 
 /// How many directories of each step the text shows.
 const SHOWN: usize = 3;
+/// Of more file names than this, only the newest are shown.
+const NAMES_SHOWN: usize = 6;
 
 /// The error for a search that loaded nothing. `loader_said` is the system loader's answer
 /// when it was asked by name.
@@ -39,7 +41,12 @@ pub fn explain(
         (None, None) => ": it was not found, and is probably not installed.".into(),
     };
 
-    let wanted: Vec<String> = platform.names.iter().flat_map(Name::spellings).collect();
+    let mut wanted: Vec<String> = platform.names.iter().flat_map(Name::spellings).collect();
+    if wanted.len() > NAMES_SHOWN {
+        let versioned = platform.names.iter().filter(|name| name.is_versioned());
+        wanted = versioned.filter_map(|name| name.spellings().next()).collect();
+        wanted.push("or an older release".into());
+    }
     if !wanted.is_empty() {
         text += &format!("\nWanted: {}", wanted.join(", "));
     }
@@ -61,6 +68,12 @@ pub fn explain(
         Some(_) => format!("\nTo fix it, {choose}, or unset it to search the machine."),
         None if unshipped => String::new(),
         None if description.part_of.is_some() => format!("\nTo fix it, {}.", platform.install),
+        None if kind == ErrorKind::Unusable => {
+            format!(
+                "\nTo fix it, mend that copy, or {}.\nIf a sound copy is elsewhere, {choose}.",
+                platform.install
+            )
+        }
         None => format!("\nTo fix it, {}.\nIf it is installed elsewhere, {choose}.", platform.install),
     };
     let searched = trail.directories.into_iter().map(|(_, dir)| dir).collect();

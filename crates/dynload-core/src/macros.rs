@@ -29,8 +29,8 @@ macro_rules! surface {
             LIBRARY.load().is_ok()
         }
 
-        /// Loads the library from a file, or from a directory or the root of an install, and
-        /// from nowhere else. This overrides the crate's `*_DYN_PATH` variable.
+        /// Loads the library from a file, or from a directory, the root of an install or a Python
+        /// environment, and from nowhere else. This overrides the crate's `*_DYN_PATH` variable.
         ///
         /// # Errors
         /// If the path leads to no usable copy, or another file is already in use.

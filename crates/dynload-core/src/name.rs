@@ -20,6 +20,10 @@ impl Name {
         Self::versioned(name, 0, 0)
     }
 
+    pub(crate) fn is_versioned(&self) -> bool {
+        self.pattern.contains('#')
+    }
+
     /// The numbers that `file` has in place of the `#`, if it is this name.
     pub(crate) fn release(&self, file: &str) -> Option<Vec<u32>> {
         // Case matters to no one here, and Windows ignores it.

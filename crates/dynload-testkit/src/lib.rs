@@ -2,6 +2,7 @@
 
 mod compiler;
 pub mod fft;
+pub mod heap;
 mod process;
 mod sdk;
 

@@ -130,7 +130,8 @@ impl Run<'_> {
         let search = self.search;
         if let Some((origin, path)) = &search.only {
             if search.host.list(path).is_ok() {
-                return self.place(places::root(search, *origin, path.clone()));
+                return self.place(places::root(search, *origin, path.clone()))
+                    || python::inside(search, *origin, path).into_iter().any(|place| self.place(place));
             }
             let (path, origin) = (path.clone(), *origin);
             return (self.visit)(Candidate { path, origin, by_name: false, refusal: None });
@@ -175,7 +176,8 @@ impl Run<'_> {
                 self.trail.directories.push((place.origin, dir));
             }
         }
-        if self.trail.directories.len() > before {
+        let repeats = self.trail.places.last().is_some_and(|(_, root)| *root == place.root);
+        if self.trail.directories.len() > before && !repeats {
             self.trail.places.push((place.origin, place.root));
         }
         self.offer(files, place.origin, place.refusal.as_deref())

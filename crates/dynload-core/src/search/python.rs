@@ -74,6 +74,13 @@ pub(super) fn inactive(search: &Search<'_>) -> Vec<Place> {
     prefixes.iter().flat_map(|dir| prefix(search, Origin::WellKnown, dir)).collect()
 }
 
+/// The wheels in a directory that the user named, be it an environment or its `site-packages`.
+pub(super) fn inside(search: &Search<'_>, origin: Origin, dir: &Path) -> Vec<Place> {
+    let mut places = prefix(search, origin, dir);
+    places.push(wheels(search, origin, dir, &[dir.to_owned()]));
+    places
+}
+
 /// An environment's wheels, then its own library directories.
 fn prefix(search: &Search<'_>, origin: Origin, prefix: &Path) -> Vec<Place> {
     let host = search.host;

@@ -72,6 +72,7 @@ impl Drop for Handle {
 
 /// Opens a library, or returns the system loader's own words.
 pub(crate) fn open(path: &Path, mode: Mode) -> Result<Handle, String> {
+    log::debug!("opening {}", path.display());
     // SAFETY: this runs the library's constructors. The file is either one that the machine
     // offers under the library's name, which a linked program would trust too, or one that the
     // caller of `load_from` vouched for.

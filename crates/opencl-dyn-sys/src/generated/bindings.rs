@@ -3837,7 +3837,6 @@ pub(crate) const FUNCTIONS: &[&str] = &[
     "clCreateCommandQueue",
     "clCreateSampler",
     "clEnqueueTask",
-    "clSetContentSizeBufferPoCL",
     "clCreateFromGLBuffer",
     "clCreateFromGLTexture",
     "clCreateFromGLRenderbuffer",
@@ -4840,9 +4839,6 @@ struct Table {
             event: *mut cl_event,
         ) -> Status,
     >,
-    clSetContentSizeBufferPoCL: Option<
-        unsafe extern "system" fn(buffer: cl_mem, content_size_buffer: cl_mem) -> Status,
-    >,
     clCreateFromGLBuffer: Option<
         unsafe extern "system" fn(
             context: cl_context,
@@ -5051,7 +5047,6 @@ unsafe {
         clCreateCommandQueue: library.export("clCreateCommandQueue"),
         clCreateSampler: library.export("clCreateSampler"),
         clEnqueueTask: library.export("clEnqueueTask"),
-        clSetContentSizeBufferPoCL: library.export("clSetContentSizeBufferPoCL"),
         clCreateFromGLBuffer: library.export("clCreateFromGLBuffer"),
         clCreateFromGLTexture: library.export("clCreateFromGLTexture"),
         clCreateFromGLRenderbuffer: library.export("clCreateFromGLRenderbuffer"),
@@ -6654,14 +6649,6 @@ pub static clEnqueueTask: dynload_core::Symbol<
     |library| &TABLE.of(library).clEnqueueTask,
 );
 /// In OpenCL 1.2, 2.0, 2.1, 2.2, 3.0, 3.1.
-pub static clSetContentSizeBufferPoCL: dynload_core::Symbol<
-    unsafe extern "system" fn(buffer: cl_mem, content_size_buffer: cl_mem) -> Status,
-> = dynload_core::Symbol::new(
-    &crate::LIBRARY,
-    "clSetContentSizeBufferPoCL",
-    |library| &TABLE.of(library).clSetContentSizeBufferPoCL,
-);
-/// In OpenCL 1.2, 2.0, 2.1, 2.2, 3.0, 3.1.
 pub static clCreateFromGLBuffer: dynload_core::Symbol<
     unsafe extern "system" fn(
         context: cl_context,
@@ -7430,6 +7417,10 @@ pub struct Extensions {
         ) -> Status,
     >,
     /// An extension: whether it is there depends on the platform.
+    pub clSetContentSizeBufferPoCL: crate::Extension<
+        unsafe extern "system" fn(buffer: cl_mem, content_size_buffer: cl_mem) -> Status,
+    >,
+    /// An extension: whether it is there depends on the platform.
     pub clSetKernelArgDevicePointerEXT: crate::Extension<
         unsafe extern "system" fn(
             kernel: cl_kernel,
@@ -7729,6 +7720,10 @@ impl Extensions {
                 ),
                 clGetICDLoaderInfoOCLICD: crate::Extension::new(
                     c"clGetICDLoaderInfoOCLICD",
+                    address,
+                ),
+                clSetContentSizeBufferPoCL: crate::Extension::new(
+                    c"clSetContentSizeBufferPoCL",
                     address,
                 ),
                 clSetKernelArgDevicePointerEXT: crate::Extension::new(

@@ -1,0 +1,100 @@
+//! A kernel on every device.
+
+use std::ffi::CStr;
+use std::ptr::{null, null_mut};
+
+use anyhow::{Context, Result, bail, ensure};
+use opencl_dyn_sys::*;
+
+use super::{NoDevice, verify};
+
+const SOURCE: &CStr = c"kernel void square(global float *x) { x[get_global_id(0)] *= x[get_global_id(0)]; }";
+const MOST: usize = 64;
+
+pub fn run() -> Result<String> {
+    let mut lines = Vec::new();
+    let mut works = false;
+    for device in devices()? {
+        let mut name = [0_u8; 1024];
+        // SAFETY: the device is valid, and the size is the buffer's.
+        let _ = unsafe {
+            clGetDeviceInfo.get()?(
+                device,
+                CL_DEVICE_NAME,
+                name.len() - 1,
+                name.as_mut_ptr().cast(),
+                null_mut(),
+            )
+        };
+        let name = CStr::from_bytes_until_nul(&name)?.to_string_lossy();
+        // SAFETY: the device is valid.
+        let outcome = unsafe { square(device) };
+        works |= outcome.is_ok();
+        lines.push(match outcome {
+            Ok(()) => format!("It ran a kernel on {}.", name.trim()),
+            Err(why) => format!("On {}: {why:#}", name.trim()),
+        });
+    }
+    ensure!(works, lines.join("\n"));
+    Ok(lines.join("\n"))
+}
+
+fn devices() -> Result<Vec<cl_device_id>> {
+    let (mut platforms, mut count) = ([null_mut(); MOST], 0);
+    // SAFETY: the array has the stated length.
+    let status = unsafe { clGetPlatformIDs.get()?(MOST as cl_uint, platforms.as_mut_ptr(), &mut count) };
+    if status == CL_PLATFORM_NOT_FOUND_KHR || status == CL_SUCCESS && count == 0 {
+        bail!(NoDevice(format!(
+            "The loader is there, but no driver is registered with it ({status}). \
+             Install your GPU's driver, or PoCL to run on the CPU."
+        )));
+    }
+    status.ok().context("clGetPlatformIDs failed")?;
+    let mut all = Vec::new();
+    for platform in platforms.into_iter().take(count as usize) {
+        let (mut devices, mut count) = ([null_mut(); MOST], 0);
+        // SAFETY: the platform is valid, and the array has the stated length.
+        let status = unsafe {
+            clGetDeviceIDs.get()?(
+                platform,
+                CL_DEVICE_TYPE_ALL,
+                MOST as cl_uint,
+                devices.as_mut_ptr(),
+                &mut count,
+            )
+        };
+        all.extend(devices.into_iter().take(if status == CL_SUCCESS { count as usize } else { 0 }));
+    }
+    ensure!(!all.is_empty(), NoDevice("A driver is registered with the loader, but has no device.".into()));
+    Ok(all)
+}
+
+fn made<T>(what: &str, create: impl FnOnce(&mut Status) -> T) -> Result<T> {
+    let mut status = CL_SUCCESS;
+    let object = create(&mut status);
+    status.ok().map(|()| object).with_context(|| format!("cannot create a {what}"))
+}
+
+/// # Safety
+/// The device must be valid.
+unsafe fn square(device: cl_device_id) -> Result<()> {
+    let mut x = [1_f32, 2.0, 3.0, 4.0];
+    let (size, host) = (size_of_val(&x), x.as_mut_ptr().cast());
+    // SAFETY: every object is live, and every size is that of its pointer's target.
+    unsafe {
+        let context =
+            made("context", |status| clCreateContext(null(), 1, &device, None, null_mut(), status))?;
+        let queue = made("queue", |status| clCreateCommandQueue(context, device, 0, status))?;
+        let source = &mut SOURCE.as_ptr();
+        let program =
+            made("program", |status| clCreateProgramWithSource(context, 1, source, null(), status))?;
+        clBuildProgram(program, 1, &device, null(), None, null_mut()).ok().context("cannot compile")?;
+        let kernel = made("kernel", |status| clCreateKernel(program, c"square".as_ptr(), status))?;
+        let buffer =
+            made("buffer", |status| clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, host, status))?;
+        clSetKernelArg(kernel, 0, size_of::<cl_mem>(), (&raw const buffer).cast()).ok()?;
+        clEnqueueNDRangeKernel(queue, kernel, 1, null(), &4, null(), 0, null(), null_mut()).ok()?;
+        clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, host, 0, null(), null_mut()).ok()?;
+    }
+    verify(&x, &[1.0, 4.0, 9.0, 16.0], 1e-4)
+}

@@ -1,0 +1,47 @@
+//! The libraries that the doctor knows.
+
+use clap::ValueEnum;
+use dynload_core::vendor::Library;
+
+use crate::jobs::{self, Job};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Id {
+    #[value(alias = "cufft-dyn-sys")]
+    Cufft,
+    #[value(alias = "nvjpeg-dyn-sys")]
+    Nvjpeg,
+    #[value(aliases = ["mkl-dfti", "mkl-dfti-dyn-sys"])]
+    Mkl,
+    #[value(aliases = ["nvinfer", "nvinfer-dyn-sys"])]
+    Tensorrt,
+    #[value(alias = "opencl-dyn-sys")]
+    Opencl,
+}
+
+impl Id {
+    /// Its spelling on the command line and in JSON.
+    pub fn word(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+    }
+
+    pub fn library(self) -> &'static Library {
+        match self {
+            Self::Cufft => &cufft_dyn_sys::LIBRARY,
+            Self::Nvjpeg => &nvjpeg_dyn_sys::LIBRARY,
+            Self::Mkl => &mkl_dfti_dyn_sys::LIBRARY,
+            Self::Tensorrt => &nvinfer_dyn_sys::LIBRARY,
+            Self::Opencl => &opencl_dyn_sys::LIBRARY,
+        }
+    }
+
+    pub fn job(self) -> Job {
+        match self {
+            Self::Cufft => jobs::cufft::run,
+            Self::Nvjpeg => jobs::nvjpeg::run,
+            Self::Mkl => jobs::mkl::run,
+            Self::Tensorrt => jobs::tensorrt::run,
+            Self::Opencl => jobs::opencl::run,
+        }
+    }
+}

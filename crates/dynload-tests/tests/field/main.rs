@@ -1,0 +1,14 @@
+//! Situations that users meet, each in a process of its own with a cleared environment.
+//!
+//! The cases that need no real library run on fixtures, for all five libraries.
+
+#![cfg(any(target_os = "linux", windows))]
+
+mod broken;
+mod copies;
+mod installed;
+mod installers;
+mod mkl;
+mod survival;
+mod users_word;
+mod world;
