@@ -1,10 +1,11 @@
 //! `cargo xtask bindgen`: rewrites the checked-in bindings from the pinned headers.
 
-use std::{env, fs};
+use std::env;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use dynload_bindgen::{Job, generate, generated_dir};
 
+use crate::generated;
 use crate::sdk::Sdk;
 use crate::shell::root;
 
@@ -28,25 +29,14 @@ pub fn run(sdk: Sdk<'_>, args: &Args) -> Result<()> {
         extra_args.for_each(|name| env::remove_var(name));
         env::set_var("LIBCLANG_PATH", libclang);
     }
-    let mut stale = Vec::new();
+    let mut files = Vec::new();
     for (name, library) in sdk.pins.crates(args.only.as_deref())? {
+        eprintln!("Generating {name}");
         let crate_dir = root().join("crates").join(name);
         let dir = generated_dir(&crate_dir);
         let releases = library.release.iter().map(|release| sdk.headers(release)).collect::<Result<_>>()?;
-        for output in generate(&Job { crate_dir, releases, from_machine: false })? {
-            let path = dir.join(&output.file);
-            let shown = path.strip_prefix(root())?.display().to_string();
-            if fs::read(&path).is_ok_and(|old| old == output.text.as_bytes()) {
-                println!("{shown} is up to date");
-            } else if args.check {
-                stale.push(shown);
-            } else {
-                fs::create_dir_all(path.parent().unwrap_or(&dir))?;
-                fs::write(&path, output.text)?;
-                println!("{shown} was rewritten");
-            }
-        }
+        let outputs = generate(&Job { crate_dir, releases, from_machine: false })?;
+        files.extend(outputs.into_iter().map(|output| (dir.join(output.file), output.text)));
     }
-    ensure!(stale.is_empty(), "out of date: {}\nRun `cargo xtask bindgen`.", stale.join(", "));
-    Ok(())
+    generated::write_or_check(&files, args.check, "cargo xtask bindgen")
 }

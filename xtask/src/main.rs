@@ -1,9 +1,17 @@
 //! The project's commands, one to a file.
 
+mod abi;
+mod api;
+mod bench;
 mod bindgen;
+mod container;
+mod cross;
 mod demo;
 mod fetch;
+mod generated;
+mod package;
 mod pins;
+mod releases;
 mod sdk;
 mod shell;
 mod test;
@@ -15,24 +23,45 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Builds, tests and measures dynload")]
 enum Command {
-    /// Rewrite the checked-in bindings from the pinned headers
-    Bindgen(bindgen::Args),
     /// Find the strongest frequencies in a WAV file, with cuFFT or else MKL
     Demo(demo::Args),
-    /// Fetch pinned packages, and print where they are
-    Fetch(fetch::Args),
     /// Run all the tests, those on the real libraries included
     Test(test::Args),
+    /// Rewrite the checked-in bindings from the pinned headers
+    Bindgen(bindgen::Args),
+    /// Have the C compiler judge the bindings against each pinned release's headers
+    Abi,
+    /// Rewrite the listings of the public API
+    Api(api::Args),
+    /// Test on Windows under Wine and on Arm under qemu, and compile for the other targets
+    Cross(cross::Args),
+    /// Do one container's job, or rehearse it on a layout made from packages
+    Container(container::Args),
+    /// Package the crates, and use them from outside the checkout
+    Package,
+    /// Measure calls, starts, builds and sizes beside the peers
+    Bench(bench::Args),
+    /// Fail if a vendor has a release that is newer than the pins
+    Releases,
+    /// Fetch pinned packages, and print where they are
+    Fetch(fetch::Args),
 }
 
 fn run(command: Command) -> anyhow::Result<()> {
     let pins = pins::Pins::read()?;
     let sdk = sdk::Sdk::host(&pins);
     match command {
-        Command::Bindgen(args) => bindgen::run(sdk, &args),
         Command::Demo(args) => demo::run(sdk, &args),
-        Command::Fetch(args) => fetch::run(sdk, &args),
         Command::Test(args) => test::run(sdk, &args),
+        Command::Bindgen(args) => bindgen::run(sdk, &args),
+        Command::Abi => abi::run(sdk),
+        Command::Api(args) => api::run(&pins, &args),
+        Command::Cross(args) => cross::run(&pins, &args),
+        Command::Container(args) => container::run(sdk, &args),
+        Command::Package => package::run(sdk),
+        Command::Bench(args) => bench::run(sdk, &args),
+        Command::Releases => releases::run(&pins),
+        Command::Fetch(args) => fetch::run(sdk, &args),
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Library {
     /// The releases that are bound, oldest first.
     #[serde(default)]
     pub release: Vec<Release>,
-    packages: BTreeMap<String, Package>,
+    pub packages: BTreeMap<String, Package>,
 }
 
 #[derive(Deserialize)]

@@ -42,10 +42,9 @@ impl<'a> Sdk<'a> {
         if self.platform.starts_with("windows") { "Lib/site-packages" } else { "lib/python3/site-packages" }
     }
 
-    /// Whether the package is pinned for this platform.
-    #[allow(dead_code)]
-    pub fn has(&self, id: &str) -> bool {
-        self.checksum(id).is_ok()
+    /// Whether the package has a build of its own for this platform.
+    pub fn has_own(&self, id: &str) -> bool {
+        self.pins.package(id).is_ok_and(|package| package.sha256.contains_key(self.platform))
     }
 
     /// A package's prefix. It is fetched unless it is there.
@@ -144,7 +143,7 @@ impl<'a> Sdk<'a> {
             _ => bail!("there are no wheels for {}", self.platform),
         };
         // pip's cache would keep a second copy, and a bad one for ever.
-        python("-m pip download --no-deps --only-binary :all: --no-cache-dir --python-version 3.10")
+        python("-m pip --disable-pip-version-check download --no-deps --only-binary :all: --no-cache-dir --python-version 3.10")
             .args(tags.iter().flat_map(|tag| ["--platform", tag]))
             .args([requirement, "--dest"])
             .arg(scratch)

@@ -70,3 +70,24 @@ fn show(command: &Command) -> String {
     let words = [command.get_program()].into_iter().chain(command.get_args());
     words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
 }
+
+/// The C compiler for this Linux machine, as `cc` picks it.
+pub fn c_compiler() -> Command {
+    let triple = format!("{}-unknown-linux-gnu", env::consts::ARCH);
+    let mut build = cc::Build::new();
+    build.target(&triple).host(&triple).opt_level(0).debug(false).warnings(false).cargo_metadata(false);
+    build.get_compiler().to_command()
+}
+
+/// Writes a Cargo project with one program, which belongs to no workspace. `tables` follow `[package]`.
+pub fn project(dir: &Path, tables: &str, main: &str) -> Result<()> {
+    std::fs::create_dir_all(dir.join("src"))?;
+    let package = "[package]\nname = \"program\"\nedition = \"2024\"\n[workspace]";
+    std::fs::write(dir.join("Cargo.toml"), format!("{package}\n{tables}\n"))?;
+    Ok(std::fs::write(dir.join("src").join("main.rs"), main)?)
+}
+
+/// A path as a TOML string.
+pub fn quoted(path: &Path) -> String {
+    toml::Value::from(path.to_string_lossy().into_owned()).to_string()
+}

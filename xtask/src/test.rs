@@ -7,9 +7,9 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::bindgen;
 use crate::sdk::Sdk;
 use crate::shell::{Run, cargo};
+use crate::{abi, bindgen};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,6 +34,7 @@ pub fn run(sdk: Sdk<'_>, args: &Args) -> Result<()> {
     let mut test = cargo("test --no-fail-fast");
     if args.cargo.is_empty() {
         bindgen::run(sdk, &bindgen::Args { only: None, check: true })?;
+        abi::run(sdk)?;
         test.arg("--workspace");
     }
     test.args(&args.cargo).args(["--", "--include-ignored"]);

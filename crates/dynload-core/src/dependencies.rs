@@ -41,7 +41,11 @@ impl<'a> Dependencies<'a> {
         for (_, name) in platform.opens_later.iter().filter(|(of, _)| Some(*of) == *major) {
             let dirs = self.install_dirs().iter();
             let own: Vec<_> = dirs.flat_map(|dir| template::expand(self.host, dir, &[name])).collect();
-            self.resolve(name.as_ref(), linkage, own)?;
+            // A name with a `*` stands for the install's own file, if it has one.
+            let matched = own.first().and_then(|file| file.file_name()).map(PathBuf::from);
+            if let Some(name) = matched {
+                self.resolve(&name, linkage, own)?;
+            }
         }
         Ok(())
     }

@@ -85,10 +85,15 @@ fn text_of(mut file: File) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// A command with an empty environment, but for the one variable that Windows needs.
+/// One of our own programs, with only the variables that it needs to start. If this test runs
+/// under the emulator in `DYNLOAD_EMULATOR`, so does the program.
 pub fn bare(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new(program);
-    command.env_clear().envs(env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
+    let emulator = env::var_os("DYNLOAD_EMULATOR");
+    let mut command = Command::new(emulator.as_deref().unwrap_or(program.as_ref()));
+    command.args(emulator.map(|_| program)).env_clear();
+    for name in ["SystemRoot", "QEMU_LD_PREFIX"] {
+        command.envs(env::var_os(name).map(|value| (name, value)));
+    }
     command
 }
 

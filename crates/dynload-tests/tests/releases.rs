@@ -1,6 +1,5 @@
 //! One binary, and every pinned release.
 
-use std::collections::BTreeSet;
 use std::process::Command;
 
 use dynload_testkit::{bare, package, run};
@@ -47,6 +46,7 @@ fn probe(key: &str, id: &str) -> Command {
 }
 
 /// The functions of the probe's output, each with whether it is available.
+#[cfg(target_os = "linux")]
 fn functions(output: &str) -> Vec<(&str, bool)> {
     let lines = output.lines().filter_map(|line| line.strip_prefix("function ")?.split_once(' '));
     lines.map(|(name, available)| (name, available == "true")).collect()
@@ -71,7 +71,8 @@ fn exactly_the_exported_functions_resolve() {
         let output = run(probe(key, id).args(["load", "functions"])).stdout;
         let file = output.strip_prefix("loaded ").and_then(|line| line.split_once(" (")).unwrap().0;
         let listing = run(Command::new("nm").args(["--dynamic", "--defined-only", file])).stdout;
-        let exports: BTreeSet<_> = listing.lines().filter_map(|line| line.split([' ', '@']).nth(2)).collect();
+        let exports: std::collections::BTreeSet<_> =
+            listing.lines().filter_map(|line| line.split([' ', '@']).nth(2)).collect();
         let functions = functions(&output);
         assert!(functions.iter().filter(|(_, available)| *available).count() >= 9, "{output}");
         for (name, available) in functions {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use cudarc::driver::{CudaContext, CudaStream, DevicePtr};
 use image::{ColorType, ImageFormat, ImageReader};
@@ -81,9 +81,27 @@ fn interleaved(address: u64, row: usize) -> nvjpegImage_t {
     image
 }
 
+/// Whether the picture's data reaches an end marker. nvJPEG reports success for half a file.
+fn is_whole(jpeg: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xda;
+    // The segments before the scan are skipped, since a thumbnail in one has its own end marker.
+    let mut rest = jpeg.get(2..);
+    loop {
+        rest = match rest {
+            Some([0xff, START_OF_SCAN, scan @ ..]) => return scan.windows(2).any(|pair| pair == b"\xff\xd9"),
+            Some(&[0xff, marker, high, low, ..]) if marker != 0xff => {
+                rest.and_then(|rest| rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..))
+            }
+            Some([_padding, after @ ..]) => Some(after),
+            _ => return false,
+        };
+    }
+}
+
 fn decode(path: &Path, format: ImageFormat) -> Result<Vec<u8>> {
     let jpeg = fs::read(path)?;
     ensure!(jpeg.starts_with(b"\xff\xd8"), "it is not a JPEG file");
+    ensure!(is_whole(&jpeg), "it is cut short or damaged");
     let (stream, library) = start()?;
     let (data, length) = (jpeg.as_ptr(), jpeg.len());
 
@@ -97,7 +115,8 @@ fn decode(path: &Path, format: ImageFormat) -> Result<Vec<u8>> {
     let (width, height) = (u32::try_from(widths[0])?, u32::try_from(heights[0])?);
     let (output, colour) = match components {
         1 => (NVJPEG_OUTPUT_Y, ColorType::L8),
-        _ => (NVJPEG_OUTPUT_RGBI, ColorType::Rgb8),
+        3 => (NVJPEG_OUTPUT_RGBI, ColorType::Rgb8),
+        _ => bail!("it has {components} channels, and this example decodes only grey and RGB"),
     };
     let row = usize::try_from(width)? * usize::from(colour.bytes_per_pixel());
     let pixels = stream.alloc_zeros::<u8>(row * usize::try_from(height)?)?;

@@ -70,14 +70,21 @@ fn gpu_an_independent_decoder_reads_what_was_encoded() {
 
 #[test]
 #[ignore = "needs nvJPEG and an NVIDIA GPU"]
-fn gpu_a_damaged_jpeg_is_a_message_and_no_picture() {
+fn gpu_a_jpeg_that_nvjpeg_refuses_is_a_message_and_no_picture() {
+    let (outcome, png) = convert("decode", b"\xff\xd8\xff\xda and then some text \xff\xd9", "out.png");
+    outcome.exits(1).complains("NVJPEG_STATUS_");
+    assert_eq!(png, None);
+}
+
+#[test]
+fn a_jpeg_that_is_cut_short_is_a_message() {
     let whole = jpeg(ColorType::Rgb, SamplingFactor::R_4_2_0, false);
-    for damaged in [&whole[..100], &whole[..whole.len() / 2], b"\xff\xd8\xff\xc0 and then some text \xff\xd9"]
-    {
-        let (outcome, png) = convert("decode", damaged, "out.png");
-        outcome.exits(1).complains("cannot decode");
-        assert_eq!(png, None);
+    let thumbnail = b"\xff\xd8\xff\xe1\0\x08\xff\xd8\xff\xda\xff\xd9";
+    for length in [3, 100, whole.len() / 2, whole.len() - 1] {
+        let cut = [thumbnail, &whole[2..length]].concat();
+        convert("decode", &cut, "out.png").0.exits(1).complains("it is cut short");
     }
+    convert("decode", &[thumbnail, &whole[2..], b"a trailer"].concat(), "out.png").0.omits("cut short");
 }
 
 #[test]

@@ -99,8 +99,10 @@ static COPYING: RwLock<()> = RwLock::new(());
 
 impl World {
     pub fn new(kind: &'static Kind) -> Self {
-        let dir =
-            tempfile::Builder::new().prefix("a wörld ").tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let dir = tempfile::Builder::new()
+            .prefix("a wörld ")
+            .tempdir_in(std::path::absolute(env!("CARGO_TARGET_TMPDIR")).unwrap())
+            .unwrap();
         fs::create_dir(dir.path().join("current")).unwrap();
         Self { kind, dir, variables: Vec::new(), program: PROBE.into() }
     }

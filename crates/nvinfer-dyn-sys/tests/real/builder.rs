@@ -88,6 +88,7 @@ fn a_monitor_cancels_a_build() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs TensorRT-RTX 1.5"]
 fn the_oldest_rtx_layout_builds_too() {
     with_each(&["tensorrt-rtx-1.5"], |_| assert!(build(ControlFlow::Continue(())).unwrap().is_some()));

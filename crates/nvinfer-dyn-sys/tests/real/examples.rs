@@ -24,14 +24,18 @@ fn build(mut command: Command, dir: &Path, model: &[u8], arguments: &[&str]) -> 
 
 #[test]
 #[ignore = "needs TensorRT-RTX"]
-fn an_onnx_model_becomes_a_plan_which_needs_a_driver_to_run() {
+fn an_onnx_model_becomes_a_plan_which_needs_a_device_to_run() {
     let dir = tempfile::tempdir().unwrap();
     let command = without_device("build_engine", "tensorrt-rtx-1.7");
     let outcome = build(command, dir.path(), &onnx::model("Relu"), &SHAPES);
     let plan = dir.path().join("model.plan");
     outcome.exits(0).prints(format!("({} bytes)", fs::metadata(&plan).unwrap().len()));
     for id in ["tensorrt-rtx-1.7", "tensorrt-lean-11"] {
-        run(without_device("run_engine", id).arg(&plan)).exits(1).complains("Error Code");
+        run(without_device("run_engine", id).arg(&plan)).exits(1).complains(if cfg!(windows) {
+            "CUDA"
+        } else {
+            "Error Code"
+        });
     }
 }
 

@@ -8,22 +8,13 @@ use crate::{assert_says, with_each};
 #[test]
 #[ignore = "needs TensorRT's lean and dispatch runtimes"]
 fn a_runtime_with_no_driver_fails_in_tensorrts_words() {
-    with_each(
-        &["tensorrt-lean-10", "tensorrt-lean-11", "tensorrt-dispatch-10", "tensorrt-dispatch-11"],
-        |id| {
-            assert_eq!(
-                product().unwrap(),
-                if id.contains("lean") { Product::Lean } else { Product::Dispatch }
-            );
-            let logger = Logger::to_log().unwrap();
-            assert_says(&createInferRuntime(logger).unwrap_err(), ErrorKind::Failed, "Error Code");
-            assert_says(
-                &createInferBuilder(logger).unwrap_err(),
-                ErrorKind::Unsupported,
-                "pip install tensorrt",
-            );
-        },
-    );
+    let runtimes = ["tensorrt-lean-11", "tensorrt-dispatch-11", "tensorrt-lean-10", "tensorrt-dispatch-10"];
+    with_each(&runtimes[..if cfg!(windows) { 2 } else { 4 }], |id| {
+        assert_eq!(product().unwrap(), if id.contains("lean") { Product::Lean } else { Product::Dispatch });
+        let logger = Logger::to_log().unwrap();
+        assert_says(&createInferRuntime(logger).unwrap_err(), ErrorKind::Failed, "Error Code");
+        assert_says(&createInferBuilder(logger).unwrap_err(), ErrorKind::Unsupported, "pip install tensorrt");
+    });
 }
 
 #[test]
@@ -37,6 +28,7 @@ fn an_absent_plugin_library_fails_only_its_own_call() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs TensorRT-RTX 1.4"]
 fn an_rtx_with_other_tables_is_refused_by_version() {
     with_each(&["tensorrt-rtx-1.4"], |_| {

@@ -1,0 +1,108 @@
+//! What a first use costs. With arguments, this is one process that does one thing once.
+//! With none, it compares many such processes.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::env;
+use std::process::Command;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+
+use cufft_dyn_sys::{Error, Loaded};
+use dynload_bench::{compare, report, seconds};
+use libloading::os::unix::{Library, RTLD_NOW};
+
+struct Counting;
+
+static LIVE: AtomicIsize = AtomicIsize::new(0);
+
+// SAFETY: the system's allocator does the work.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // The process has one thread, and a locked addition would slow what is timed.
+        LIVE.store(LIVE.load(Relaxed) + layout.size().cast_signed(), Relaxed);
+        // SAFETY: the contract is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        LIVE.store(LIVE.load(Relaxed) - layout.size().cast_signed(), Relaxed);
+        // SAFETY: the contract is the same.
+        unsafe { System.dealloc(memory, layout) }
+    }
+}
+
+#[global_allocator]
+static HEAP: Counting = Counting;
+
+/// Each library's `load`, and something that fills its table of functions.
+type Subject = (&'static str, fn() -> Result<&'static Loaded, Error>, fn() -> bool);
+
+const LIBRARIES: [Subject; 5] = [
+    ("cuFFT", cufft_dyn_sys::load, || cufft_dyn_sys::cufftPlan1d.get().is_ok()),
+    ("MKL", mkl_dfti_dyn_sys::load, || mkl_dfti_dyn_sys::DftiSetValue.get().is_ok()),
+    ("nvJPEG", nvjpeg_dyn_sys::load, || nvjpeg_dyn_sys::nvjpegDecode.get().is_ok()),
+    ("TensorRT", nvinfer_dyn_sys::load, || nvinfer_dyn_sys::getInferLibVersion.get().is_ok()),
+    ("OpenCL", opencl_dyn_sys::load, || opencl_dyn_sys::clFlush.get().is_ok()),
+];
+
+fn once(what: &str, argument: &str) -> f64 {
+    let library = || LIBRARIES.iter().find(|(name, ..)| *name == argument).unwrap();
+    match (what, argument) {
+        ("load", _) => seconds(|| _ = library().1().unwrap()),
+        // SAFETY: it is the file that `load` opens.
+        ("dlopen", path) => {
+            seconds(|| std::mem::forget(unsafe { Library::open(Some(path), RTLD_NOW) }.unwrap()))
+        }
+        ("absent", "dynload") => seconds(|| assert!(!cufft_dyn_sys::is_available())),
+        // SAFETY: there is no such library.
+        ("absent", "cudarc") => seconds(|| assert!(!unsafe { cudarc::cufft::sys::is_culib_present() })),
+        ("heap", _) => {
+            let before = LIVE.load(Relaxed);
+            assert!(library().2());
+            (LIVE.load(Relaxed) - before) as f64
+        }
+        _ => 0.0,
+    }
+}
+
+fn measure(arguments: [&str; 2], change: impl FnOnce(&mut Command) -> &mut Command) -> f64 {
+    let output = change(Command::new(env::current_exe().unwrap()).args(arguments)).output().unwrap();
+    String::from_utf8_lossy(&output.stdout).trim().parse().unwrap_or_else(|_| panic!("{output:?}"))
+}
+
+fn main() {
+    match &env::args().skip(1).collect::<Vec<_>>()[..] {
+        [what, argument] => return println!("{}", once(what, argument)),
+        [_] => return println!("{}", env!("OUT_DIR")),
+        _ => {}
+    }
+    let plain = |arguments| measure(arguments, |child| child);
+    for (name, load, _) in &LIBRARIES[..2] {
+        let path = load().unwrap().path().to_str().unwrap();
+        let costs = compare(201, || plain(["load", name]), || plain(["dlopen", path]));
+        report(&format!("First load() of {name}, beside dlopen of its file"), costs, (1e3, "ms"), 1.1);
+    }
+    let absent = |way| measure(["absent", way], |child| child.env_remove("VIRTUAL_ENV"));
+    let costs = compare(501, || absent("dynload"), || absent("cudarc"));
+    report("The verdict \"absent\" for cuFFT, beside cudarc", costs, (1e6, "µs"), 1.0);
+
+    let among = |places: usize| {
+        let path: Vec<_> = (0..places).map(|place| format!("/absent/{place}")).collect();
+        measure(["absent", "dynload"], |child| {
+            child.env_remove("VIRTUAL_ENV").env("LD_LIBRARY_PATH", path.join(":"))
+        })
+    };
+    report(
+        "The same with 4000 more places, beside 1000 more",
+        compare(21, || among(4000), || among(1000)),
+        (1e3, "ms"),
+        4.0,
+    );
+
+    for (name, ..) in LIBRARIES {
+        let kept = plain(["heap", name]) / 1024.0;
+        println!(
+            "Heap kept by {name}: {kept:.1} KiB, target 64: {}",
+            if kept <= 64.0 { "met" } else { "MISSED" }
+        );
+    }
+}

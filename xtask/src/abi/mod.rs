@@ -1,0 +1,103 @@
+//! `cargo xtask abi`: the C compiler judges the checked-in Rust against each release's headers.
+//!
+//! The Rust is turned back into C assertions. TensorRT is C++, and its crate's tests do this for it.
+
+mod assertions;
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use dynload_bindgen::model::{self, Meaning};
+use dynload_bindgen::{Release, generated_dir};
+use regex::Regex;
+
+use crate::sdk::Sdk;
+use crate::shell::{Run, c_compiler, root, target_dir};
+
+pub fn run(sdk: Sdk<'_>) -> Result<()> {
+    for (name, library) in sdk.pins.crates(None)? {
+        let dir = root().join("crates").join(name);
+        let recipe: toml::Table = fs::read_to_string(dir.join("bindgen.toml"))?.parse()?;
+        if recipe.contains_key("cxx") {
+            continue;
+        }
+        let module = &recipe["module"][0];
+        let text = |key| module[key].as_str().with_context(|| format!("{name} has no {key}"));
+        let model = model::read(&generated_dir(&dir).join(format!("{}.rs", text("name")?)))?;
+        let probe = Probe { model: &model, module, header: text("header")?, functions: text("functions")? };
+        let mut unjudged: BTreeSet<_> = model.keys().cloned().collect();
+        for (index, release) in library.release.iter().enumerate() {
+            let is_newest = index + 1 == library.release.len();
+            let judged = probe.judge(&sdk.headers(release)?, is_newest);
+            let judged = judged.with_context(|| format!("{name} disagrees with release {}", release.name))?;
+            println!("{name}: {} names agree with release {}", judged.len(), release.name);
+            unjudged.retain(|name| !judged.contains(name));
+        }
+        ensure!(unjudged.is_empty(), "no pinned header has these names of {name}: {unjudged:?}");
+    }
+    Ok(())
+}
+
+struct Probe<'a> {
+    model: &'a model::Model,
+    /// The recipe's `[[module]]`.
+    module: &'a toml::Value,
+    header: &'a str,
+    functions: &'a str,
+}
+
+impl Probe<'_> {
+    /// Returns the names that the release has, once all of them agree.
+    fn judge(&self, release: &Release, is_newest: bool) -> Result<BTreeSet<String>> {
+        let compiler = || {
+            let mut command = c_compiler();
+            command.args(["-std=gnu11", "-w", "-iquote"]).arg(root().join("headers"));
+            command.args(release.defines.iter().map(|define| format!("-D{define}")));
+            release.include.iter().for_each(|dir| _ = command.arg("-I").arg(dir));
+            command
+        };
+        let wrapper = root().join("headers").join(self.header);
+        let declared = compiler().args(["-E", "-P", "-xc"]).arg(&wrapper).read()?;
+        let macros = compiler().args(["-E", "-dM", "-xc"]).arg(&wrapper).read()?;
+        let mut words: BTreeSet<_> = declared.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        words.extend(macros.lines().filter_map(|line| line.split(' ').nth(1)));
+
+        // Where a release has the export that the recipe binds under another name, that one counts.
+        let renames = self.module.get("rename").and_then(toml::Value::as_table);
+        let renames: Vec<_> =
+            renames.into_iter().flatten().filter(|(export, _)| words.contains(&***export)).collect();
+        let newest_only = self.module.get("newest_wins").and_then(toml::Value::as_str).filter(|_| !is_newest);
+        let mut source = format!("#include <stddef.h>\n#include \"{}\"\n", self.header);
+        // Rust has one name for a tag, where C wants its keyword too.
+        let tags = Regex::new(r"\b(struct|union|enum)\s+(?:__attribute__\S*\s+)*(\w+)")?;
+        for tag in tags.captures_iter(&declared).filter(|tag| self.model.contains_key(&tag[2])) {
+            source += &format!("typedef {0} {1} {1};\n", &tag[1], &tag[2]);
+        }
+        let mut judged = BTreeSet::new();
+        for (name, entry) in self.model.iter().filter(|(name, _)| words.contains(name.as_str())) {
+            let export =
+                renames.iter().find(|(_, ours)| ours.as_str() == Some(name)).map(|(export, _)| *export);
+            for condition in
+                assertions::of(self.model, export.unwrap_or(name), entry, newest_only == Some(name))?
+            {
+                source += &format!("_Static_assert({condition}, \"{name}\");\n");
+            }
+            judged.insert(name.clone());
+        }
+        let file = target_dir().join("abi-probe.c");
+        fs::write(&file, source)?;
+        compiler().args(["-fsyntax-only", "-fmax-errors=10"]).arg(file).run()?;
+
+        let dropped = self.module.get("drop").and_then(toml::Value::as_str).unwrap_or_default();
+        let dropped = Regex::new(&format!("^(?:{dropped}\n?)$"))?;
+        for call in Regex::new(&format!(r"\b((?:{}))\s*\(", self.functions))?.captures_iter(&declared) {
+            let name = call[1].split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+            let is_bound = self.model.contains_key(name) || renames.iter().any(|(export, _)| *export == name);
+            ensure!(is_bound || dropped.is_match(name), "{name} is declared, but not bound");
+        }
+        let is_function = |name: &String| matches!(self.model[name].meaning, Meaning::Function(_));
+        ensure!(judged.iter().any(is_function), "it declares none of the functions");
+        Ok(judged)
+    }
+}

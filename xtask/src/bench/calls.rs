@@ -1,0 +1,47 @@
+//! The instructions of one call, counted by callgrind on libraries that do nothing.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::{path_of, plain, verdict};
+use crate::shell::Run;
+
+const TIMES: i64 = 100_000;
+const MOST_EXTRA: i64 = 3;
+
+pub fn count_instructions(stubs: &Path) -> Result<()> {
+    for (function, peers) in
+        [("cufft", &["cudarc", "bindgen"][..]), ("opencl", &["cl3"]), ("variadic", &["bindgen"])]
+    {
+        let pointer = per_call(stubs, function, "pointer")?;
+        let extra = |way| anyhow::Ok(per_call(stubs, function, way)? - pointer);
+        let ours = extra("dynload")?;
+        print!("Instructions beyond a bare pointer, {function}: dynload {ours}, linked {}", extra("linked")?);
+        let mut met = ours <= MOST_EXTRA;
+        for peer in peers {
+            let theirs = extra(peer)?;
+            met &= ours < theirs;
+            print!(", {peer} {theirs}");
+        }
+        println!("; target {MOST_EXTRA}, and fewer than the peers: {}", verdict(met));
+    }
+    Ok(())
+}
+
+/// Two runs of different lengths, so that starting and loading cancel.
+fn per_call(stubs: &Path, function: &str, way: &str) -> Result<i64> {
+    let dir = tempfile::tempdir()?;
+    let total = |times: i64| {
+        let mut valgrind = plain("valgrind");
+        valgrind.args(["--quiet", "--tool=callgrind", "--callgrind-out-file=counts"]).current_dir(&dir);
+        valgrind.arg(path_of("calls")).args([function, way, &times.to_string()]);
+        // Under MKL's own name, the stub would be refused for lacking MKL's parts.
+        valgrind.env("LD_LIBRARY_PATH", stubs).env("MKL_DFTI_DYN_PATH", stubs.join("custom.so")).run()?;
+        let counts = fs::read_to_string(dir.path().join("counts"))?;
+        let total = counts.lines().find_map(|line| line.strip_prefix("totals: "));
+        anyhow::Ok(total.context("callgrind wrote no total")?.parse::<i64>()?)
+    };
+    Ok((total(2 * TIMES)? - total(TIMES)? + TIMES / 2) / TIMES)
+}

@@ -1,0 +1,91 @@
+//! `cargo xtask bench`: what the crates cost a user, each measure beside its peers in one run.
+
+mod builds;
+mod calls;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+
+use crate::sdk::Sdk;
+use crate::shell::{Run, cargo, target_dir};
+use crate::test::with_libraries;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to measure [default: all but gpu]
+    groups: Vec<Group>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Group {
+    /// The instructions and the time of a call. Needs valgrind
+    Calls,
+    /// The first load, the verdict "absent", and the heap. Needs strace, and a machine with no cuFFT
+    Start,
+    /// Cold builds, dependencies and binary sizes
+    Builds,
+    /// Real jobs beside the same in C. Needs an NVIDIA GPU with a driver for CUDA 13
+    Gpu,
+}
+
+pub fn run(sdk: Sdk<'_>, args: &Args) -> Result<()> {
+    let groups =
+        if args.groups.is_empty() { &[Group::Calls, Group::Start, Group::Builds] } else { &args.groups[..] };
+    cargo("build --release --package dynload-bench --features build").run()?;
+    let cuda =
+        sdk.environment("bench", &["cufft-12.5", "nvjpeg-13.3"])?.join(sdk.site()).join("nvidia/cu13/lib");
+    let stubs = PathBuf::from(program("start").arg("stubs").read()?.trim_end());
+    for group in groups {
+        match group {
+            Group::Calls => {
+                calls::count_instructions(&stubs)?;
+                program("calls").env("LD_LIBRARY_PATH", env::join_paths([&cuda, &stubs])?).run()?;
+            }
+            Group::Start => {
+                with_libraries(sdk, &mut program("start"))?.run()?;
+                count_system_calls()?;
+            }
+            Group::Builds => builds::run(sdk.pins)?,
+            Group::Gpu => program("gpu").env("LD_LIBRARY_PATH", &cuda).run()?,
+        }
+    }
+    Ok(())
+}
+
+fn path_of(name: &str) -> PathBuf {
+    target_dir().join("release").join(name)
+}
+
+/// A command without the search path that Cargo gives to xtask, which no user's program has.
+fn plain(program: impl AsRef<Path>) -> Command {
+    let mut command = Command::new(program.as_ref());
+    command.env_remove("LD_LIBRARY_PATH");
+    command
+}
+
+fn program(name: &str) -> Command {
+    plain(path_of(name))
+}
+
+fn count_system_calls() -> Result<()> {
+    let log = tempfile::NamedTempFile::new()?;
+    let count = |way| {
+        plain("strace").arg("-o").arg(log.path()).arg(path_of("start")).args(["absent", way]).read()?;
+        anyhow::Ok(fs::read_to_string(&log).context("strace wrote nothing")?.lines().count())
+    };
+    let idle = count("nothing")?;
+    println!(
+        "System calls for the verdict \"absent\": {} beside cudarc's {}",
+        count("dynload")? - idle,
+        count("cudarc")? - idle
+    );
+    Ok(())
+}
+
+fn verdict(met: bool) -> &'static str {
+    if met { "met" } else { "MISSED" }
+}

@@ -1,0 +1,135 @@
+//! `cargo xtask package`: packages the crates, then uses them as a stranger would.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::sdk::Sdk;
+use crate::shell::{Run, cargo, project, quoted, root, target_dir};
+
+/// What the README's first program prints.
+const ANSWER: &str = "[[10.0, 0.0], [-2.0, 2.0], [-2.0, 0.0], [-2.0, -2.0]]";
+const CRATE: &str = "mkl-dfti-dyn-sys";
+const MOST_DEPENDENCIES: usize = 6;
+
+pub fn run(sdk: Sdk<'_>) -> Result<()> {
+    let outside = tempfile::tempdir()?;
+    let patches = package(outside.path())?;
+    let user = User { sdk, dir: outside.path().join("program"), venv: sdk.fetch("mkl-2026.2")? };
+
+    eprintln!("Using the packaged crates");
+    user.depends_on("version = \"0.1\"", &patches)?;
+    let doctor = outside.path().join("dynload-doctor");
+    user.installs(cargo("install --path").arg(doctor).arg("--config").arg(user.dir.join("patches.toml")))?;
+
+    eprintln!("Using the last commit, by a git URL");
+    let url = format!("file://{}", root().display());
+    user.depends_on(&format!("git = {}", quoted(url.as_ref())), "")?;
+    user.installs(cargo("install dynload-doctor --git").arg(url))
+}
+
+/// Packages and documents the crates, unpacks them into `dir`, and returns a `[patch]` table for them.
+fn package(dir: &Path) -> Result<String> {
+    let metadata: serde_json::Value =
+        serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?;
+    let packages = metadata["packages"].as_array().context("Cargo lists no packages")?;
+    let published = packages.iter().filter(|package| package["publish"].is_null());
+    let names: Vec<_> =
+        published.filter_map(|it| Some((it["name"].as_str()?, it["version"].as_str()?))).collect();
+    let selection = || names.iter().flat_map(|(name, _)| ["--package", name]);
+    // Verifying would build them against the copies that Cargo kept of an earlier run's packages.
+    // They are all built below instead.
+    cargo("package --quiet --allow-dirty --no-verify").args(selection()).run()?;
+    cargo("doc --no-deps").args(selection()).env("RUSTDOCFLAGS", "--deny warnings").run()?;
+
+    let mut patches = String::from("[patch.crates-io]\n");
+    for (name, version) in &names {
+        let archive = File::open(target_dir().join(format!("package/{name}-{version}.crate")))?;
+        tar::Archive::new(flate2::read::GzDecoder::new(archive)).unpack(dir)?;
+        fs::rename(dir.join(format!("{name}-{version}")), dir.join(name))?;
+        for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
+            let same = fs::read(dir.join(name).join(licence)).ok() == fs::read(root().join(licence)).ok();
+            ensure!(same, "{name} needs a copy of {licence}");
+        }
+        if *name != "dynload-doctor" {
+            patches += &format!("{name}.path = {}\n", quoted(&dir.join(name)));
+        }
+    }
+    Ok(patches)
+}
+
+struct User<'a> {
+    sdk: Sdk<'a>,
+    dir: PathBuf,
+    venv: PathBuf,
+}
+
+impl User<'_> {
+    fn cargo(&self, args: &str) -> Command {
+        let mut command = cargo(args);
+        command.current_dir(&self.dir).env("CARGO_TARGET_DIR", target_dir().join("outside"));
+        command.args(["--quiet", "--config", "patches.toml"]);
+        command
+    }
+
+    /// Builds the README's first program against one source of the crate, in both ways.
+    fn depends_on(&self, source: &str, patches: &str) -> Result<()> {
+        let readme = fs::read_to_string(root().join("README.md"))?;
+        let main = readme.split("```").find_map(|block| block.strip_prefix("rust")?.split_once('\n'));
+        let tables = format!("[dependencies]\n{CRATE} = {{ {source} }}\n[profile.dev]\npanic = \"abort\"");
+        project(&self.dir, &tables, main.context("the README has no Rust")?.1)?;
+        fs::write(self.dir.join("patches.toml"), patches)?;
+
+        let tree = self.cargo("tree --edges no-dev --prefix none --no-dedupe").read()?;
+        let mut others: Vec<_> =
+            tree.lines().filter(|line| !line.contains("dynload") && !line.contains(CRATE)).collect();
+        others.sort_unstable();
+        others.dedup();
+        ensure!(others.len() <= MOST_DEPENDENCIES + 1 && !tree.contains("proc-macro"), "too heavy:\n{tree}");
+        let nothing = ["CC", "CXX", "LIBCLANG_PATH", "MKL_DFTI_DYN_INCLUDE"].map(|name| (name, "/nothing"));
+        self.cargo("build").envs(nothing).run()?;
+        self.computes()?;
+
+        let include = self.sdk.fetch("mkl-include-2022.2")?.join("include");
+        let build = |missing: Option<(&str, &str)>| {
+            let mut build = self.cargo(&format!("build --features {CRATE}/buildtime-bindgen"));
+            build
+                .env("MKL_DFTI_DYN_INCLUDE", &include)
+                .env("LIBCLANG_PATH", self.sdk.libclang()?)
+                .envs(missing);
+            anyhow::Ok(build)
+        };
+        for (name, value) in &nothing[2..] {
+            let output = build(Some((name, value)))?.output()?;
+            let said = String::from_utf8_lossy(&output.stderr);
+            ensure!(
+                !output.status.success() && said.contains(name),
+                "a wrong {name} is not explained:\n{said}"
+            );
+        }
+        build(None)?.run()?;
+        self.computes()
+    }
+
+    /// Sees that the program links no MKL, starts without one, and is right with one.
+    fn computes(&self) -> Result<()> {
+        let program = target_dir().join("outside/debug/program");
+        let needed = Command::new("readelf").arg("--dynamic").arg(&program).read()?;
+        ensure!(needed.contains("NEEDED") && !needed.contains("mkl"), "it links MKL:\n{needed}");
+        let without = Command::new(&program).env("MKL_DFTI_DYN_PATH", "/nothing").output()?;
+        let said = String::from_utf8_lossy(&without.stderr);
+        ensure!(without.status.code() == Some(1) && said.contains("To fix it"), "with no MKL: {without:?}");
+        let printed = Command::new(program).env_clear().env("VIRTUAL_ENV", &self.venv).read()?;
+        ensure!(printed.contains(ANSWER), "it printed {printed}");
+        Ok(())
+    }
+
+    fn installs(&self, install: &mut Command) -> Result<()> {
+        install.args(["--quiet", "--debug", "--force", "--root"]).arg(&self.dir).current_dir(&self.dir);
+        install.env("CARGO_TARGET_DIR", target_dir().join("outside")).run()?;
+        let mut doctor = Command::new(self.dir.join("bin/dynload-doctor"));
+        doctor.args(["check", "mkl"]).env_clear().env("VIRTUAL_ENV", &self.venv).run()
+    }
+}
