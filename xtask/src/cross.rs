@@ -42,6 +42,9 @@ fn windows(sdk: Sdk<'_>) -> Result<()> {
     let wine_prefix = target_dir().join("wine");
     let wine = [("WINEPREFIX", wine_prefix.as_os_str()), ("WINEDEBUG", "-all".as_ref())];
     Command::new("wineboot").arg("--init").envs(wine).run()?;
+    // Wine would put its own OpenCL in the place of any file of that name.
+    let native = r"reg add HKCU\Software\Wine\DllOverrides /v opencl /d native /f";
+    Command::new("wine").args(native.split(' ')).envs(wine).run()?;
     // Rust's standard library imports this, and Wine has it only from 8.6.
     let random = wine_prefix.join("drive_c/windows/system32/bcryptprimitives.dll");
     if !random.exists() {
@@ -61,13 +64,13 @@ fn arm(sdk: Sdk<'_>) -> Result<()> {
     let qemu = env::split_paths(&path).map(|dir| dir.join("qemu-aarch64")).find(|file| file.exists());
     let qemu = qemu.context("qemu-aarch64 is not on PATH: install qemu-user")?;
     let test = |filter: &[&str]| {
-        let tests = "--package dynload-tests --example plugin --test field --test calls --test releases";
-        let mut test = with_packages(sdk, "aarch64-unknown-linux-gnu", tests)?;
+        let mut test = with_packages(sdk, "aarch64-unknown-linux-gnu", "--package dynload-tests")?;
         test.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
         test.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", &qemu).env("DYNLOAD_EMULATOR", &qemu);
         test.env("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu").arg("--").args(filter).run()
     };
-    test(&[])?;
+    // This machine's ldconfig passes over Arm files.
+    test(&["--skip", "ldconfig"])?;
     // Of the real libraries, only cuFFT and nvJPEG have Arm wheels.
     test(&["--ignored", "each_release_loads", "exactly_the_exported", "the_real_nvjpeg"])
 }

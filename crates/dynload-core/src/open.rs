@@ -46,10 +46,7 @@ impl<'a> Opener<'a> {
         let Candidate { path, origin, .. } = &candidate;
         let outcome = match &candidate.refusal {
             Some(reason) => Err(reason.clone()),
-            None if candidate.by_name => match self.open_by_name(path) {
-                Some(outcome) => outcome,
-                None => return None,
-            },
+            None if candidate.by_name => self.open_by_name(path)?,
             None if *origin == Origin::Resident => self.adopt(path),
             None => self.open_file(path, *origin).or_else(|reason| {
                 // The rest of the install may lie beside a link's target, not beside the link.

@@ -66,7 +66,11 @@ impl fmt::Display for Outcome {
 pub fn run(command: &mut Command) -> Outcome {
     let files = [(); 2].map(|()| tempfile::tempfile().unwrap());
     let [out, err] = files.each_ref().map(|file| file.try_clone().unwrap());
-    let started = command.stdin(Stdio::null()).stdout(out).stderr(err).spawn();
+    let started = match command.stdin(Stdio::null()).stdout(out).stderr(err).spawn() {
+        // Once in thousands of times, Wine fails to start a process, with `ERROR_INTERNAL_ERROR`.
+        Err(error) if error.raw_os_error() == Some(1359) => command.spawn(),
+        started => started,
+    };
     let mut child = started.unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
     let in_time = child.wait_timeout(HUNG).unwrap().is_some();
     if !in_time {

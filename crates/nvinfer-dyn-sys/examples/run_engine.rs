@@ -55,10 +55,6 @@ fn run(arguments: &Arguments) -> Result<()> {
     let logger = common::logger(arguments.verbose)?;
     // This comes before any use of CUDA, so that TensorRT is the one to report a missing driver.
     let runtime = trt::createInferRuntime(logger)?;
-    if cfg!(windows) {
-        // There TensorRT-RTX 1.7 makes a runtime with no driver, and crashes on loading an engine.
-        require_driver()?;
-    }
     if let Ok(register) = trt::initLibNvInferPlugins.get() {
         // SAFETY: the logger lives for ever, and the namespace is a C string.
         let registered = unsafe { register(logger.as_ptr().cast(), c"".as_ptr()) };
@@ -75,12 +71,6 @@ fn run(arguments: &Arguments) -> Result<()> {
         let tensors = tensors(&engine, &context, arguments)?;
         infer(&context, &tensors, arguments)
     }
-}
-
-fn require_driver() -> Result<()> {
-    // SAFETY: this only opens the driver's library, without which cudarc would panic.
-    ensure!(unsafe { cudarc::driver::sys::is_culib_present() }, "there is no CUDA driver");
-    Ok(())
 }
 
 struct Tensor {
@@ -149,7 +139,8 @@ unsafe fn tensors(
 /// # Safety
 /// `tensors` must be all of the context's, with their true sizes.
 unsafe fn infer(context: &IExecutionContext, tensors: &[Tensor], given: &Arguments) -> Result<()> {
-    require_driver()?;
+    // SAFETY: this only opens the driver's library, without which cudarc would panic.
+    ensure!(unsafe { cudarc::driver::sys::is_culib_present() }, "there is no CUDA driver");
     let stream = CudaContext::new(0)?.new_stream()?;
     let mut buffers = Vec::new();
     for Tensor { name, c_name, input, element, count } in tensors {

@@ -56,6 +56,7 @@ pub(crate) static DESCRIPTION: Description = Description {
         wheels: &["nvidia/cu1*/bin/x86_64", "nvidia/cuda_opencl/bin", "Library/bin"],
         below_root: cuda::WINDOWS.below_root,
         well_known: &["$ProgramFiles(x86)/Intel/oneAPI/compiler/latest"],
+        siblings: cuda::WINDOWS.siblings,
         install: "install your GPU's driver, or run `pip install intel-opencl-rt` to run on the CPU",
         ..Platform::NONE
     },

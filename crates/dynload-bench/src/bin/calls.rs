@@ -1,6 +1,8 @@
 //! What one call costs. `calls FUNCTION WAY TIMES` only makes the calls, for callgrind to count.
 //! With no arguments it times them on the real cuFFT.
 
+#![allow(clippy::duplicated_attributes, reason = "each library is linked by its own file name")]
+
 use std::ffi::{c_int, c_long, c_void};
 use std::hint::black_box;
 use std::ptr::null_mut;

@@ -1,6 +1,8 @@
 //! Real jobs on a GPU, beside the same loops in C. Both sides work on the same plans and buffers,
 //! and call the same copy of each library, which the C side is linked against.
 
+#![allow(clippy::duplicated_attributes, reason = "each library is linked by its own file name")]
+
 use std::ffi::{c_int, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;

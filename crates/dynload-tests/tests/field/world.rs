@@ -160,6 +160,8 @@ impl World {
 
     pub fn command(&self) -> std::process::Command {
         let mut probe = bare(&self.program);
+        // Wine lacks the calls with which Intel's OpenMP places its threads.
+        probe.envs(cfg!(windows).then_some(("KMP_AFFINITY", "disabled")));
         probe.current_dir(self.path("current")).envs(self.variables.clone()).arg(self.kind.key);
         probe
     }

@@ -7,7 +7,7 @@ use core::ffi::c_void;
 
 use super::{
     Delete, IBuilder, ICudaEngine, INetworkDefinition, IParser, IParserRefitter, IRefitter, IRuntime, Layout,
-    Owned,
+    MSVC, Owned,
 };
 use crate::{Error, ErrorKind, Logger, Product, callback::errors_during, product};
 
@@ -26,6 +26,10 @@ pub fn createInferBuilder(logger: Logger) -> Result<Owned<IBuilder>, Error> {
         );
         return Err(Error::new(ErrorKind::Unsupported, text));
     }
+    // RTX builds with no GPU.
+    if product()? != Product::Rtx {
+        require_driver_on_windows("createInferBuilder")?;
+    }
     let (create, version) = (crate::createInferBuilder_INTERNAL.get()?, version()?);
     // SAFETY: the logger lives for ever, and the function returns a new builder.
     unsafe { checked("createInferBuilder", &|| create(logger.as_ptr().cast(), version)) }
@@ -37,6 +41,7 @@ pub fn createInferBuilder(logger: Logger) -> Result<Owned<IBuilder>, Error> {
 /// If TensorRT cannot be loaded or is a release that we do not know; or if it refuses, as it does
 /// with no driver. The error then has its message.
 pub fn createInferRuntime(logger: Logger) -> Result<Owned<IRuntime>, Error> {
+    require_driver_on_windows("createInferRuntime")?;
     let (create, version) = (crate::createInferRuntime_INTERNAL.get()?, version()?);
     // SAFETY: the logger lives for ever, and the function returns a new runtime.
     unsafe { checked("createInferRuntime", &|| create(logger.as_ptr().cast(), version)) }
@@ -86,6 +91,12 @@ pub unsafe fn createParserRefitter(
     let (refitter, logger) = (erased(refitter), logger.as_ptr().cast());
     // SAFETY: the caller's promise, and the function returns a new parser refitter.
     unsafe { checked("createParserRefitter", &|| create(refitter, logger, version)) }
+}
+
+/// TensorRT's DLLs crash while they word the error for a missing driver.
+fn require_driver_on_windows(name: &str) -> Result<(), Error> {
+    let driver = if MSVC { crate::load()?.install().can_open("nvcuda.dll") } else { Ok(()) };
+    driver.map_err(|why| refused(name, &format!("\n  there is no CUDA driver: {why}")))
 }
 
 /// A factory wants the version of the caller's headers. We follow the loaded release's.

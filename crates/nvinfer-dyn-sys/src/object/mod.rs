@@ -26,7 +26,7 @@ mod generated {
     dynload_core::generated!("classes.rs");
 }
 
-#[allow(dead_code, non_upper_case_globals)]
+#[allow(dead_code, non_upper_case_globals, clippy::all)]
 pub(crate) mod slots {
     dynload_core::generated!("slots.rs");
 }

@@ -10,7 +10,7 @@ use crate::headers::{Headers, LINUX, MSVC};
 use crate::inventory::{Arguments, METHODS, Method};
 use crate::{journal, mock, source, use_mock, with_each_mock};
 
-#[allow(dead_code, non_upper_case_globals)]
+#[allow(dead_code, non_upper_case_globals, clippy::all)]
 mod table {
     include!("../../src/generated/slots.rs");
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use dynload_testkit::{Outcome, example, package, run};
 
-use crate::onnx;
+use crate::{NO_DRIVER, onnx};
 
 const SHAPES: [&str; 2] = ["--shape", "x=1x3,2x3,8x3"];
 
@@ -31,11 +31,7 @@ fn an_onnx_model_becomes_a_plan_which_needs_a_device_to_run() {
     let plan = dir.path().join("model.plan");
     outcome.exits(0).prints(format!("({} bytes)", fs::metadata(&plan).unwrap().len()));
     for id in ["tensorrt-rtx-1.7", "tensorrt-lean-11"] {
-        run(without_device("run_engine", id).arg(&plan)).exits(1).complains(if cfg!(windows) {
-            "CUDA"
-        } else {
-            "Error Code"
-        });
+        run(without_device("run_engine", id).arg(&plan)).exits(1).complains(NO_DRIVER);
     }
 }
 

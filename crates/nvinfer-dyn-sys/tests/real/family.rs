@@ -3,7 +3,7 @@
 use dynload_testkit::{in_child, site};
 use nvinfer_dyn_sys::*;
 
-use crate::{assert_says, with_each};
+use crate::{NO_DRIVER, assert_says, with_each};
 
 #[test]
 #[ignore = "needs TensorRT's lean and dispatch runtimes"]
@@ -12,7 +12,7 @@ fn a_runtime_with_no_driver_fails_in_tensorrts_words() {
     with_each(&runtimes[..if cfg!(windows) { 2 } else { 4 }], |id| {
         assert_eq!(product().unwrap(), if id.contains("lean") { Product::Lean } else { Product::Dispatch });
         let logger = Logger::to_log().unwrap();
-        assert_says(&createInferRuntime(logger).unwrap_err(), ErrorKind::Failed, "Error Code");
+        assert_says(&createInferRuntime(logger).unwrap_err(), ErrorKind::Failed, NO_DRIVER);
         assert_says(&createInferBuilder(logger).unwrap_err(), ErrorKind::Unsupported, "pip install tensorrt");
     });
 }

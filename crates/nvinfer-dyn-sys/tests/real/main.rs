@@ -7,6 +7,9 @@ mod onnx;
 
 use dynload_testkit::{in_child, package};
 
+/// How TensorRT's own errors begin. On Windows it is not asked, since it would crash.
+const NO_DRIVER: &str = if cfg!(windows) { "there is no CUDA driver" } else { "Error Code" };
+
 /// Runs `body` in a process for each of these packages, with no device.
 fn with_each(packages: &[&str], body: impl FnOnce(&&str)) {
     let set_up = |id: &&str, child: &mut std::process::Command| {
