@@ -1,10 +1,11 @@
 //! Looks at a file before the system's loader does, which a broken one can crash or hang.
 
-use std::fmt;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::{fmt, io};
 
+use crate::host::Host;
+use crate::name::find;
+use crate::paths::{Paths, file_name, real_path};
 use crate::sys;
 
 /// Why a file cannot be loaded.
@@ -18,6 +19,13 @@ pub enum Fault {
     Broken(String),
 }
 
+impl Fault {
+    #[inline(never)]
+    pub(crate) fn broken(reason: fmt::Arguments<'_>) -> Self {
+        Self::Broken(fmt::format(reason))
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -28,8 +36,12 @@ impl fmt::Display for Fault {
 }
 
 impl From<io::Error> for Fault {
+    #[inline(never)]
     fn from(error: io::Error) -> Self {
-        Self::Broken(format!("it cannot be read: {error}"))
+        match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::Absent,
+            _ => Self::broken(format_args!("it cannot be read: {error}")),
+        }
     }
 }
 
@@ -38,50 +50,46 @@ impl From<io::Error> for Fault {
 pub struct Linkage {
     pub(crate) size: u64,
     pub(crate) soname: Option<String>,
-    pub(crate) needed: Vec<PathBuf>,
+    pub(crate) needed: Paths,
     /// Where it wants its dependencies looked for.
-    pub(crate) run_path: Vec<PathBuf>,
+    pub(crate) run_path: Paths,
     /// Whether that goes before `LD_LIBRARY_PATH`, as `DT_RPATH` does.
     pub(crate) run_path_first: bool,
 }
 
 /// Checks that `path` is a whole library for this processor, in bounded time and memory.
-pub fn check(path: &Path) -> Result<Linkage, Fault> {
-    let broken = |reason: &str| Err(Fault::Broken(reason.into()));
-    let metadata = match (path.metadata(), || path.read_link()) {
-        (Ok(metadata), _) => metadata,
-        (Err(error), link) => {
-            return match (error.kind(), link()) {
-                (io::ErrorKind::NotFound, Ok(target)) => {
-                    broken(&format!("it is a dangling symlink to {}", target.display()))
-                }
-                (io::ErrorKind::NotFound | io::ErrorKind::NotADirectory, _) => Err(Fault::Absent),
-                _ => Err(error.into()),
-            };
-        }
+pub fn linkage(path: &Path) -> Result<Linkage, Fault> {
+    let mut metadata = path.symlink_metadata()?;
+    if metadata.is_symlink() {
+        metadata = match path.metadata().map_err(Fault::from) {
+            Err(Fault::Absent) => {
+                let target = path.read_link()?;
+                return Err(Fault::broken(format_args!("it is a dangling symlink to {}", target.display())));
+            }
+            other => other?,
+        };
+    }
+    let fault = match metadata.len() {
+        _ if metadata.is_dir() => "a directory",
+        _ if !metadata.is_file() => "not a regular file",
+        0 => "empty (0 bytes)",
+        size => return sys::linkage(path, size),
     };
-    if metadata.is_dir() {
-        return broken("it is a directory");
-    }
-    if !metadata.is_file() {
-        return broken("it is not a regular file");
-    }
-    if metadata.len() == 0 {
-        return broken("it is empty (0 bytes)");
-    }
-    sys::linkage(path, metadata.len())
+    Err(Fault::broken(format_args!("it is {fault}")))
+}
+
+/// As [`linkage`], for a file that only has to be sound.
+pub fn check(path: &Path) -> Result<(), Fault> {
+    linkage(path).map(drop)
 }
 
 /// Whether a file is one of the stand-ins that toolkits have for linking, which load and do
 /// nothing. It is told by its directory or, once copied out of that, by the vendor's marker.
-pub(crate) fn is_stub(path: &Path, size: u64, marker: Option<&str>) -> bool {
+pub(crate) fn is_stub(host: &dyn Host, path: &Path, size: u64, marker: Option<&str>) -> bool {
     const LARGEST_STUB: u64 = 256 << 10;
-    let in_stubs = |path: &Path| path.parent().is_some_and(|dir| dir.ends_with("stubs"));
-    let has = |marker: &str| {
-        let mut bytes = Vec::new();
-        let read = File::open(path).and_then(|file| file.take(LARGEST_STUB).read_to_end(&mut bytes));
-        read.is_ok() && bytes.windows(marker.len()).any(|window| window == marker.as_bytes())
-    };
+    let in_stubs = |path: &Path| path.parent().is_some_and(|dir| file_name(dir) == b"stubs");
     in_stubs(path)
-        || size <= LARGEST_STUB && (in_stubs(&crate::loaded::real_path(path)) || marker.is_some_and(has))
+        || size <= LARGEST_STUB
+            && (in_stubs(&real_path(path))
+                || marker.is_some_and(|text| find(&host.read(path), text).is_some()))
 }

@@ -40,6 +40,8 @@ pub struct Platform {
     pub order: &'static [Step],
     /// Its directories below `site-packages`.
     pub wheels: &'static [&'static str],
+    /// Its directory below the prefix, if its wheel installs there and not into `site-packages`.
+    pub wheel_data: &'static [&'static str],
     /// Its directories below the root of an install, which is itself searched too.
     pub below_root: &'static [&'static str],
     /// Roots where installers put it.
@@ -68,6 +70,7 @@ impl Platform {
             Step::WellKnown,
         ],
         wheels: &[],
+        wheel_data: &[],
         below_root: &[],
         well_known: &[],
         siblings: &[],

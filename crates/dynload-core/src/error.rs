@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::Attempt;
+use crate::explain::Failure;
 
 /// What went wrong, for a program to act on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,53 +34,53 @@ pub enum ErrorKind {
 #[derive(Clone)]
 pub struct Error(Arc<Details>);
 
-struct Details {
-    kind: ErrorKind,
-    text: String,
-    attempts: Vec<Attempt>,
-    searched: Vec<PathBuf>,
+enum Details {
+    Search(Failure),
+    Other(ErrorKind, String),
 }
 
 impl Error {
     #[doc(hidden)]
-    pub fn new(kind: ErrorKind, text: String) -> Self {
-        Self::after_search(kind, text, Vec::new(), Vec::new())
+    #[inline(never)]
+    pub fn new(kind: ErrorKind, text: fmt::Arguments<'_>) -> Self {
+        Self(Arc::new(Details::Other(kind, fmt::format(text))))
     }
 
-    pub(crate) fn after_search(
-        kind: ErrorKind,
-        text: String,
-        attempts: Vec<Attempt>,
-        searched: Vec<PathBuf>,
-    ) -> Self {
-        Self(Arc::new(Details { kind, text, attempts, searched }))
+    pub(crate) fn after_search(failure: Failure) -> Self {
+        Self(Arc::new(Details::Search(failure)))
     }
 
     /// The kind of failure.
     pub fn kind(&self) -> ErrorKind {
-        self.0.kind
+        match &*self.0 {
+            Details::Search(failure) => failure.kind(),
+            Details::Other(kind, _) => *kind,
+        }
     }
 
     /// Each file that was found and refused, in the order of the search.
     pub fn attempts(&self) -> &[Attempt] {
-        &self.0.attempts
+        if let Details::Search(failure) = &*self.0 { &failure.refused } else { &[] }
     }
 
     /// Each directory that was searched, in order. The text shows only the first few.
     pub fn searched(&self) -> &[PathBuf] {
-        &self.0.searched
+        if let Details::Search(failure) = &*self.0 { &failure.trail.directories } else { &[] }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.text)
+        match &*self.0 {
+            Details::Search(failure) => write!(f, "{failure}"),
+            Details::Other(_, text) => f.write_str(text),
+        }
     }
 }
 
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.text)
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -1,14 +1,15 @@
 //! A library's state in the process: not loaded yet, or loaded for good.
 
-use std::path::{self, Path};
+use std::path::Path;
 use std::sync::Mutex;
 
 use once_cell::race::OnceBox;
 
 use crate::description::Description;
-use crate::explain::explain;
+use crate::explain::Failure;
 use crate::host::{Host, Machine};
 use crate::open::{Opener, Opening};
+use crate::paths::is_same_file;
 use crate::search::{Search, Trail};
 use crate::{Attempt, Error, ErrorKind, Loaded, Origin};
 
@@ -24,6 +25,7 @@ pub struct Library {
 }
 
 /// Every copy that a search would meet if it did not stop at the first good one.
+#[derive(Default)]
 pub struct Survey {
     /// The copies that are not in use, each with the reason.
     pub others: Vec<Attempt>,
@@ -61,77 +63,80 @@ impl Library {
             Some(loaded) => loaded,
             None => self.find(Some(path))?,
         };
-        let machine = Machine::default();
         let mut same = false;
-        self.search(&machine, Some(path))?.run(&mut |candidate| {
-            same = loaded.is(&candidate.path);
-            same
-        });
+        self.with_search(Some(path), &mut |search| {
+            search.run(&mut |candidate| {
+                same = is_same_file(candidate.path, loaded.path());
+                same
+            });
+        })?;
         if same {
             return Ok(loaded);
         }
-        let text = format!(
-            "{} cannot be loaded from {}: {} is already in use, and a process keeps one copy.\n\
-             To fix it, call load_from before anything else of this crate.",
-            self.description.name,
-            path.display(),
-            loaded.path().display()
-        );
-        Err(Error::new(ErrorKind::AlreadyLoaded, text))
+        Err(Error::new(
+            ErrorKind::AlreadyLoaded,
+            format_args!(
+                "{} cannot be loaded from {}: {} is already in use, and a process keeps one copy.\n\
+                 To fix it, call load_from before anything else of this crate.",
+                self.description.name,
+                path.display(),
+                loaded.path().display()
+            ),
+        ))
     }
 
     /// Runs the whole search without opening anything. Call [`Self::load`] first.
     pub fn survey(&'static self) -> Result<Survey, Error> {
-        let machine = Machine::default();
-        let search = self.search(&machine, None)?;
-        let mut opener = Opener::new(&search, &machine, &self.opening);
-        let trail = search.run(&mut |candidate| {
-            opener.review(candidate, self.loaded.get());
-            false
-        });
-        Ok(Survey { others: opener.refused, trail })
+        let mut survey = Survey::default();
+        self.with_search(None, &mut |search| {
+            let mut opener = Opener::new(search, &self.opening);
+            survey.trail = search.run(&mut |candidate| {
+                opener.review(candidate, self.loaded.get());
+                false
+            });
+            survey.others = opener.refused;
+        })?;
+        Ok(survey)
     }
 
-    fn search<'a>(&'static self, machine: &'a Machine, path: Option<&Path>) -> Result<Search<'a>, Error> {
-        let mut search = Search::new(self.description, machine);
-        let variable = self.description.variable;
-        if let Some(whole) = self.description.part_of {
-            search.whole = Some(whole.load()?);
-        } else if let Some(path) = path {
-            search.only = Some((Origin::LoadFrom, path.to_owned()));
-        } else if let Some(value) = machine.var(variable) {
-            search.only = Some((Origin::Variable(variable), value.into()));
-        }
-        Ok(search)
+    /// Sets up the search on this machine. Fails if the library that this one is a part of does.
+    fn with_search(&self, path: Option<&Path>, work: &mut dyn FnMut(&Search<'_>)) -> Result<(), Error> {
+        let whole = self.description.part_of.map(Library::load).transpose()?;
+        let (machine, variable) = (Machine::new(), self.description.variable);
+        let value = machine.var(variable);
+        let only = match (path, &value) {
+            _ if whole.is_some() => None,
+            (Some(path), _) => Some((Origin::LoadFrom, path)),
+            (None, value) => value.as_ref().map(|value| (Origin::Variable(variable), value.as_ref())),
+        };
+        work(&Search { only, whole, ..Search::new(self.description, &machine) });
+        Ok(())
     }
 
     #[cold]
     fn find(&'static self, path: Option<&Path>) -> Result<&'static Loaded, Error> {
-        let machine = Machine::default();
-        let search = self.search(&machine, path)?;
-        let mut opener = Opener::new(&search, &machine, &self.opening);
-        let mut found = None;
-        let trail = search.run(&mut |mut candidate| {
-            // The current directory may change, and a bare name would start the loader's search.
-            if !candidate.by_name && candidate.origin != Origin::Resident {
-                candidate.path = path::absolute(&candidate.path).unwrap_or(candidate.path);
+        let mut error = None;
+        self.with_search(path, &mut |search| {
+            let mut opener = Opener::new(search, &self.opening);
+            let trail = search
+                .run(&mut |candidate| opener.open(candidate).map(|found| self.publish(found)).is_some());
+            if self.loaded.get().is_none() {
+                let mut failure = Failure::new(search, trail);
+                (failure.refused, failure.loader_said) = (opener.refused, opener.loader_said);
+                error = Some(Error::after_search(failure));
             }
-            found = opener.open(candidate);
-            found.is_some()
-        });
-        if let Some(found) = found {
-            let name = self.description.name;
-            found.passed_over.iter().for_each(|attempt| log::warn!("{name}: refused {attempt}"));
-            log::info!("{name}: loaded {} ({})", found.path().display(), found.origin);
-            // The loser of a race is dropped, but its library stays mapped: it may have threads.
-            return Ok(self.loaded.get_or_init(|| Box::new(found)));
+        })?;
+        // Another thread may have succeeded where this one did not.
+        self.loaded.get().ok_or_else(|| error.expect("a search loads the library or fails"))
+    }
+
+    fn publish(&self, found: Loaded) {
+        let name = self.description.name;
+        for attempt in &found.passed_over {
+            log::warn!("{name}: refused {attempt}");
         }
-        match self.loaded.get() {
-            Some(loaded_meanwhile) => Ok(loaded_meanwhile),
-            None => {
-                let said = opener.loader_said.as_deref();
-                Err(explain(self.description, machine.os(), trail, opener.refused, said))
-            }
-        }
+        log::info!("{name}: loaded {} ({})", found.path().display(), found.origin);
+        // The loser of a race is dropped, but its library stays mapped: it may have threads.
+        let _ = self.loaded.set(Box::new(found));
     }
 }

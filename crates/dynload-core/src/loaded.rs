@@ -1,7 +1,7 @@
 //! A library that is in use.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use once_cell::race::OnceBox;
 
@@ -103,29 +103,30 @@ impl Loaded {
         functions.filter(|name| !self.exports(self.export_name(name))).collect()
     }
 
+    /// The library's name and version, for a message.
+    pub(crate) fn title(&self) -> String {
+        match self.version() {
+            Some(Version { major, minor, patch }) => {
+                format!("{} {major}.{minor}.{patch}", self.description.name)
+            }
+            None => format!("{} of unknown version", self.description.name),
+        }
+    }
+
     /// The error for a function that this release lacks.
-    #[doc(hidden)]
-    pub fn lacks(&self, function: &str) -> Error {
-        let Description { name, variable, .. } = self.description;
-        let version = self.version().map_or("of unknown version".into(), |v| v.to_string());
-        let text = format!(
-            "{function} is not available: {name} {version}, loaded from {}, does not export it.\n\
-             To fix it, install a release that has it (the function's documentation lists them), \
-             and set {variable} to choose among several.",
-            self.path().display()
-        );
-        Error::new(ErrorKind::MissingFunction, text)
+    pub(crate) fn lacks(&self, function: &str) -> Error {
+        Error::new(
+            ErrorKind::MissingFunction,
+            format_args!(
+                "{function} is not available: {}, loaded from {}, does not export it.\n\
+                 To fix it, install a release that has it (the function's documentation lists them), \
+                 and set {} to choose among several.",
+                self.title(),
+                self.path().display(),
+                self.description.variable
+            ),
+        )
     }
-
-    /// Whether `path` leads to the loaded file.
-    pub(crate) fn is(&self, path: &Path) -> bool {
-        path == self.path() || real_path(path) == real_path(self.path())
-    }
-}
-
-/// A path with its links resolved, where that can be done.
-pub(crate) fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 impl fmt::Debug for Loaded {

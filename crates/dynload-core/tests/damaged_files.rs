@@ -83,7 +83,7 @@ fn corrupt_headers_and_tables_get_a_verdict_in_little_memory() {
 #[test]
 fn a_huge_library_costs_what_a_small_one_does() {
     let (file, _) = real_library();
-    let cost = || allocated(|| check(file.path()).map(drop));
+    let cost = || allocated(|| check(file.path()));
     let small = cost();
     file.as_file().set_len(1 << 36).unwrap();
     assert_eq!(cost(), small);

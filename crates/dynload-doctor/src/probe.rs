@@ -100,7 +100,7 @@ fn add_trail(id: Id, row: &mut Row) {
         reason: copy.reason().into(),
     }));
     row.searched.extend(
-        (survey.trail.directories.iter())
+        (survey.trail.directories())
             .map(|(origin, dir)| Directory { path: dir.display().to_string(), origin: origin.to_string() }),
     );
 }

@@ -9,8 +9,7 @@ const INSTALL: &str = "run `pip install mkl` or `conda install -c conda-forge mk
 
 const LINUX: Platform = Platform {
     names: &[Name::versioned("libmkl_rt.so.#", 1, 3), Name::plain("libmkl_rt.so")],
-    // The wheel installs into the prefix, which `pip install --target` puts among the packages.
-    wheels: &["lib"],
+    wheel_data: &["lib"],
     below_root: &["lib", "lib/intel64", "mkl/latest/lib", "mkl/latest/lib/intel64"],
     well_known: &[
         "/opt/intel/oneapi/mkl/latest",
@@ -44,7 +43,7 @@ pub(crate) static DESCRIPTION: Description = Description {
     linux: LINUX,
     windows: Platform {
         names: &[Name::versioned("mkl_rt.#.dll", 1, 3), Name::plain("mkl_rt.dll")],
-        wheels: &["Library/bin"],
+        wheel_data: &["Library/bin"],
         below_root: &["bin", "redist/intel64", "mkl/latest/bin", "mkl/latest/redist/intel64"],
         well_known: &["$ProgramFiles(x86)/Intel/oneAPI/mkl/latest", "$ProgramFiles/Intel/oneAPI/mkl/latest"],
         siblings: &[

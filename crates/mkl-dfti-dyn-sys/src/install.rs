@@ -5,9 +5,11 @@
 use std::env;
 use std::path::PathBuf;
 
-use dynload_core::vendor::{Fault, Install, check, is_resident};
+use dynload_core::vendor::{Fault, Install, check, find, is_resident};
 
 use crate::layers;
+
+const FRONT: &str = "mkl_rt";
 
 /// Every CPU kernel of any release. MKL takes the processor's own, or else `def`.
 const KERNELS: [&str; 8] = ["def", "avx10", "avx512", "avx2", "mc3", "avx512_mic", "avx", "mc"];
@@ -24,11 +26,12 @@ pub(crate) fn inspect(install: &Install) -> Result<(), String> {
 
 /// False for a library made with MKL's custom builder, which holds all that it needs.
 pub(crate) fn has_parts(install: &Install) -> bool {
-    install.name().contains("mkl_rt")
+    find(install.name().as_bytes(), FRONT).is_some()
 }
 
 fn part_name(install: &Install, part: &str) -> String {
-    install.name().replacen("mkl_rt", &format!("mkl_{part}"), 1)
+    let (before, after) = install.name().split_at(find(install.name().as_bytes(), FRONT).unwrap_or(0));
+    format!("{before}mkl_{part}{}", after.strip_prefix(FRONT).unwrap_or(after))
 }
 
 fn part_path(install: &Install, part: &str) -> PathBuf {
@@ -41,13 +44,13 @@ fn complaint(install: &Install, part: &str, fault: &Fault) -> String {
 
 /// Fails unless the part lies sound beside the library.
 pub(crate) fn require(install: &Install, part: &str) -> Result<(), String> {
-    check(&part_path(install, part)).map(drop).map_err(|fault| complaint(install, part, &fault))
+    check(&part_path(install, part)).map_err(|fault| complaint(install, part, &fault))
 }
 
 /// Whether the install has the part. A broken one is an error, since MKL would map it and crash.
 fn has(install: &Install, part: &str) -> Result<bool, String> {
     match check(&part_path(install, part)) {
-        Ok(_) => Ok(true),
+        Ok(()) => Ok(true),
         Err(Fault::Absent) => Ok(false),
         Err(fault) => Err(complaint(install, part, &fault)),
     }

@@ -7,7 +7,7 @@ use std::env;
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use dynload_core::vendor::{Install, Os, is_resident, log};
+use dynload_core::vendor::{Install, Os, find, is_resident, log};
 use dynload_core::{Error, ErrorKind, Loaded};
 
 use crate::install::{has_parts, require, require_current_directory};
@@ -87,7 +87,7 @@ fn variable(name: &str) -> String {
 
 fn interface_from_variable() -> c_int {
     let value = variable("MKL_INTERFACE_LAYER");
-    let flag = |name, code| if value.contains(name) { code } else { MKL_INTERFACE_LP64 };
+    let flag = |name, code| if find(value.as_bytes(), name).is_some() { code } else { MKL_INTERFACE_LP64 };
     flag("ILP64", MKL_INTERFACE_ILP64) | flag("GNU", MKL_INTERFACE_GNU)
 }
 
@@ -124,8 +124,10 @@ pub(crate) fn before_use(library: &'static Loaded, function: &str) -> Result<(),
         return Ok(());
     }
     settle(library).map_err(|why| {
-        let text = format!("MKL, loaded from {}, cannot be used: {why}.", library.path().display());
-        Error::new(ErrorKind::Unusable, text)
+        Error::new(
+            ErrorKind::Unusable,
+            format_args!("MKL, loaded from {}, cannot be used: {why}.", library.path().display()),
+        )
     })
 }
 
@@ -168,7 +170,10 @@ fn settle_threading(library: &Loaded) -> Result<(), String> {
     // Newer releases would go for GNU by themselves, which has just failed.
     let intel = if GNU.runtime().is_some_and(is_resident) { choose(&INTEL) } else { start(&INTEL) };
     intel.or_else(|why| {
-        log::warn!("MKL computes on one thread, on its sequential layer, because {why}. `pip install intel-openmp` gives it threads.");
+        log::warn!(
+            "MKL computes on one thread, on its sequential layer, because {why}. \
+             `pip install intel-openmp` gives it threads."
+        );
         choose(&SEQUENTIAL)
     })
 }

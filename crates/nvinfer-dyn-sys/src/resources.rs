@@ -8,7 +8,7 @@ use core::ffi::c_char;
 use core::sync::atomic::{AtomicBool, Ordering};
 use std::ffi::CString;
 
-use dynload_core::vendor::log;
+use dynload_core::vendor::{find, log};
 
 use crate::object::MSVC;
 use crate::{Error, Loaded, Origin};
@@ -34,7 +34,7 @@ fn offer(library: &Loaded) {
     let files = install.directory().read_dir().into_iter().flatten().flatten();
     let mut resources = files
         .filter_map(|file| file.file_name().into_string().ok())
-        .filter(|name| name.contains("nvinfer_builder_resource"));
+        .filter(|name| find(name.as_bytes(), "nvinfer_builder_resource").is_some());
     type SetPath = unsafe extern "C" fn(*const c_char) -> bool;
     // SAFETY: this is the header's signature.
     if let Some(set_path) = unsafe { library.export::<SetPath>(SET_PATH) } {

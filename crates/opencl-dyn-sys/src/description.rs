@@ -24,7 +24,8 @@ pub(crate) static DESCRIPTION: Description = Description {
     linux: Platform {
         names: &[Name::versioned("libOpenCL.so.#", 1, 1), Name::plain("libOpenCL.so")],
         order: SYSTEM_FIRST,
-        wheels: &["nvidia/cu1*/lib", "nvidia/cuda_opencl/lib", "lib"],
+        wheels: &["nvidia/cu1*/lib", "nvidia/cuda_opencl/lib"],
+        wheel_data: &["lib"],
         below_root: &["lib", "lib64", "targets/*/lib", "linux/lib", "opencl/lib"],
         well_known: &[
             "/opt/intel/oneapi/compiler/latest",
@@ -53,7 +54,8 @@ pub(crate) static DESCRIPTION: Description = Description {
             Step::VendorRoots,
             Step::WellKnown,
         ],
-        wheels: &["nvidia/cu1*/bin/x86_64", "nvidia/cuda_opencl/bin", "Library/bin"],
+        wheels: &["nvidia/cu1*/bin/x86_64", "nvidia/cuda_opencl/bin"],
+        wheel_data: &["Library/bin"],
         below_root: cuda::WINDOWS.below_root,
         well_known: &["$ProgramFiles(x86)/Intel/oneAPI/compiler/latest"],
         siblings: cuda::WINDOWS.siblings,

@@ -72,8 +72,10 @@ impl<F: Copy> Extension<F> {
 #[cold]
 fn lacking(name: &CStr) -> Error {
     let name = name.to_string_lossy();
-    let text = format!("{name} is not available: this OpenCL platform does not have its extension.");
-    Error::new(ErrorKind::MissingFunction, text)
+    Error::new(
+        ErrorKind::MissingFunction,
+        format_args!("{name} is not available: this OpenCL platform does not have its extension."),
+    )
 }
 
 impl<F> Deref for Extension<F> {

@@ -48,8 +48,8 @@ fn once(what: &str, argument: &str) -> f64 {
     let library = || LIBRARIES.iter().find(|(name, ..)| *name == argument).unwrap();
     match (what, argument) {
         ("load", _) => seconds(|| _ = library().1().unwrap()),
-        // SAFETY: it is the file that `load` opens.
         ("dlopen", path) => {
+            // SAFETY: it is the file that `load` opens.
             seconds(|| std::mem::forget(unsafe { Library::open(Some(path), RTLD_NOW) }.unwrap()))
         }
         ("absent", "dynload") => seconds(|| assert!(!cufft_dyn_sys::is_available())),

@@ -1,122 +1,126 @@
 //! From a description and a machine to the files worth trying, best first. Nothing is opened here.
 
-pub(crate) mod places;
 mod python;
+mod steps;
 pub(crate) mod system;
 pub(crate) mod template;
 
-use std::cmp::Reverse;
-use std::collections::HashSet;
-use std::ffi::{OsStr, OsString};
-use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 
-use crate::description::{Description, Platform, Step};
-use crate::host::Host;
-use crate::name::{Name, identify};
+use crate::description::{Description, Platform};
+use crate::host::{Host, Listing};
+use crate::name::{identify, spellings};
+use crate::paths::{PathSet, Paths, Rank, Ranked, file_name};
 use crate::{Loaded, Origin};
-use places::Place;
 
 /// A file that may be the library.
-#[derive(Debug)]
-pub struct Candidate {
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate<'a> {
     /// The file, or the name to ask the system's loader for.
-    pub path: PathBuf,
+    pub path: &'a Path,
     /// The step that found it.
     pub origin: Origin,
     /// Whether `path` is for the system's loader to resolve.
     pub by_name: bool,
     /// Why it must not be opened, where its name or place already tells.
-    pub refusal: Option<String>,
+    pub refusal: Option<&'a str>,
 }
 
 /// Where a search looked.
 #[derive(Debug, Default)]
 pub struct Trail {
-    /// The one path that the user asked for, if any.
-    pub only: Option<(Origin, PathBuf)>,
     /// Each place: an environment, an install or a directory.
-    pub places: Vec<(Origin, PathBuf)>,
-    /// Each directory of those places.
-    pub directories: Vec<(Origin, PathBuf)>,
+    pub(crate) places: Paths,
+    /// For each place, its step and where its directories end.
+    pub(crate) steps: Vec<(Origin, usize)>,
+    pub(crate) directories: Paths,
 }
 
-/// All of a library's candidates on `host`, in the order in which they would be tried.
-pub fn candidates(description: &'static Description, host: &dyn Host) -> (Vec<Candidate>, Trail) {
-    let mut all = Vec::new();
-    let trail = Search::new(description, host).run(&mut |candidate| {
-        all.push(candidate);
-        false
-    });
-    (all, trail)
-}
-
-/// What to look for, and on which machine.
-pub(crate) struct Search<'a> {
-    pub description: &'static Description,
-    pub platform: &'static Platform,
-    pub host: &'a dyn Host,
-    /// The path that replaces the search.
-    pub only: Option<(Origin, PathBuf)>,
-    /// The library that this one is a part of.
-    pub whole: Option<&'static Loaded>,
+impl Trail {
+    /// Each directory, with the step that led to it.
+    pub fn directories(&self) -> impl Iterator<Item = (Origin, &PathBuf)> {
+        let origin = |index| self.steps[self.steps.partition_point(|(_, end)| *end <= index)].0;
+        self.directories.iter().enumerate().map(move |(index, dir)| (origin(index), dir))
+    }
 }
 
 /// Takes a candidate, and returns whether the search is over.
-type Visit<'a> = &'a mut dyn FnMut(Candidate) -> bool;
+type Visit<'a> = &'a mut dyn FnMut(Candidate<'_>) -> bool;
+
+/// What to look for, and on which machine.
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    pub(crate) description: &'static Description,
+    pub(crate) platform: &'static Platform,
+    pub(crate) host: &'a dyn Host,
+    /// The path that replaces the search.
+    pub(crate) only: Option<(Origin, &'a Path)>,
+    /// The library that this one is a part of.
+    pub(crate) whole: Option<&'static Loaded>,
+}
 
 /// The state of one run. Places are read only as they are reached.
 struct Run<'a> {
-    search: &'a Search<'a>,
+    search: Search<'a>,
+    host: &'a dyn Host,
     visit: Visit<'a>,
+    over: bool,
+    /// The step in progress.
+    origin: Origin,
+    /// Why nothing that is found now may be opened.
+    refusal: Option<&'a str>,
     trail: Trail,
-    seen: HashSet<OsString>,
+    seen: PathSet,
     preferred_major: Option<u32>,
 }
 
 impl<'a> Search<'a> {
+    /// The search for a library on any machine.
     pub fn new(description: &'static Description, host: &'a dyn Host) -> Self {
         Self { description, platform: description.on(host.os()), host, only: None, whole: None }
     }
 
+    /// Hands each candidate to `visit`, in the order in which they are to be tried.
     pub fn run(&self, visit: Visit<'_>) -> Trail {
+        // For a part, the places outside the install serve only to explain what is wrong.
+        let foreign =
+            self.whole.map(|whole| format!("it is not from the install of {}", whole.path().display()));
         let mut run = Run {
-            search: self,
+            search: *self,
+            host: self.host,
             visit,
-            trail: Trail { only: self.only.clone(), ..Trail::default() },
-            seen: HashSet::new(),
+            over: false,
+            origin: Origin::Resident,
+            refusal: None,
+            trail: Trail::default(),
+            seen: PathSet::default(),
             preferred_major: self.preferred_major(),
         };
-        run.all();
+        run.all_steps(foreign.as_deref());
         run.trail
     }
 
     /// The major that goes with the runtime in the process.
     fn preferred_major(&self) -> Option<u32> {
         let follows = self.description.follows.as_ref()?;
-        let runtime =
-            self.host.resident().iter().find_map(|path| {
-                identify(follows.runtime, path.file_name()?.to_str()?)?.1.first().copied()
-            })?;
+        let runtime = self.host.resident().iter().find_map(|path| identify(follows.runtime, file_name(path)));
+        let runtime = runtime?.1.major()?;
         follows.majors.iter().find(|pair| pair.0 == runtime).map(|pair| pair.1)
     }
 
     /// Why a file of this name is the wrong release, if it is.
-    pub fn wrong_release(&self, file_name: &str) -> Option<String> {
-        let (rank, release) = identify(self.platform.names, file_name)?;
-        let major = *release.first()?;
+    pub(crate) fn wrong_release(&self, file_name: &[u8]) -> Option<String> {
+        let (index, release) = identify(self.platform.names, file_name)?;
+        let (major, name) = (release.major()?, &self.platform.names[index]);
         if let Some(whole) = self.whole {
-            let (wanted, name) = (whole.install.major?, whole.description.name);
-            let version = || whole.version().map_or(wanted.to_string(), |v| v.to_string());
-            return (major != wanted)
-                .then(|| format!("it is release {major}, but the {name} in use is {}", version()));
+            return (major != whole.install.major?)
+                .then(|| format!("it is release {major}, but the one in use is {}", whole.title()));
         }
-        let known = &self.platform.names[rank].known;
-        if known.contains(&major) || self.only.is_some() {
+        if name.knows(major) || self.only.is_some() {
             return None;
         }
         let (than, limit) =
-            if major > *known.end() { ("newer", known.end()) } else { ("older", known.start()) };
+            if major > name.newest.into() { ("newer", name.newest) } else { ("older", name.oldest) };
         Some(format!(
             "its major release is {major}, {than} than the {limit} that this program knows; \
              setting {} to it will load it anyway",
@@ -126,120 +130,95 @@ impl<'a> Search<'a> {
 }
 
 impl Run<'_> {
-    fn all(&mut self) -> bool {
-        let search = self.search;
-        if let Some((origin, path)) = &search.only {
-            if search.host.list(path).is_ok() {
-                return self.place(places::root(search, *origin, path.clone()))
-                    || python::inside(search, *origin, path).into_iter().any(|place| self.place(place));
-            }
-            let (path, origin) = (path.clone(), *origin);
-            return (self.visit)(Candidate { path, origin, by_name: false, refusal: None });
-        }
-        if search.platform.names.is_empty() {
-            return false;
-        }
-        if let Some(whole) = search.whole {
-            let dirs = whole.install.directories(search.host);
-            if self.place(Place::new(whole.origin, whole.install.directory().into(), dirs)) {
-                return true;
-            }
-        }
-        search.platform.order.iter().any(|&step| self.step(step))
+    /// Visits directories that rank as one: the best file in any of them is tried first.
+    /// `root` is what messages call them.
+    #[inline(never)]
+    fn place(&mut self, root: &Path, dirs: &[PathBuf]) {
+        self.place_with(root, dirs, true, &[]);
     }
 
-    fn step(&mut self, step: Step) -> bool {
-        let search = self.search;
-        // For a part, the other places serve only to explain what is wrong.
-        let foreign =
-            search.whole.map(|whole| format!("it is not from the install of {}", whole.path().display()));
-        if step == Step::Resident {
-            let files = search.host.resident().iter().filter(|path| self.is_named(path));
-            return self.offer(files.cloned().collect(), Origin::Resident, foreign.as_deref());
+    /// As `place`, with more files that are known already, and with or without listing.
+    #[inline(never)]
+    fn place_with(&mut self, root: &Path, dirs: &[PathBuf], listed: bool, known: &[PathBuf]) {
+        if self.over {
+            return;
         }
-        for mut place in places::of(search, step) {
-            place.refusal = place.refusal.or_else(|| foreign.clone());
-            if self.place(place) {
-                return true;
-            }
-        }
-        step == Step::System && foreign.is_none() && self.by_name()
-    }
-
-    fn place(&mut self, place: Place) -> bool {
-        let mut files = place.files;
-        files.retain(|file| self.is_named(file));
+        let mut files = self.ranked(known);
         let before = self.trail.directories.len();
-        for dir in place.dirs {
-            if self.seen.insert(dir.clone().into_os_string()) {
-                self.files_in(&dir, place.listed, &mut files);
-                self.trail.directories.push((place.origin, dir));
+        for dir in dirs {
+            if self.seen.insert(dir) {
+                self.files_in(dir, listed, &mut files);
+                self.trail.directories.add(dir);
             }
         }
-        let repeats = self.trail.places.last().is_some_and(|(_, root)| *root == place.root);
-        if self.trail.directories.len() > before && !repeats {
-            self.trail.places.push((place.origin, place.root));
+        if self.trail.directories.len() > before {
+            self.trail.places.add(root);
+            self.trail.steps.push((self.origin, self.trail.directories.len()));
         }
-        self.offer(files, place.origin, place.refusal.as_deref())
+        self.offer(&files.paths, false);
     }
 
     /// Adds the library's files in `dir`. Listing also finds releases that we do not know, and
     /// files that have lost their links; where it is too slow or forbidden, known names are tried.
-    fn files_in(&self, dir: &Path, listed: bool, files: &mut Vec<PathBuf>) {
-        let Search { host, platform, .. } = self.search;
-        match listed.then(|| host.list(dir)) {
-            Some(Ok(names)) => {
-                let ours = names.iter().filter(|name| self.rank(name).is_some());
-                files.extend(ours.map(|name| dir.join(name)));
+    fn files_in(&self, dir: &Path, listed: bool, files: &mut Ranked) {
+        let mut add = |name: &std::ffi::OsStr| {
+            if let Some(rank) = self.rank(name.as_encoded_bytes()) {
+                files.insert(rank, dir.join(name));
             }
-            Some(Err(error)) if matches!(error.kind(), NotFound | NotADirectory) => {}
-            _ if host.exists(dir) => {
-                let paths = platform.names.iter().flat_map(Name::spellings).map(|n| dir.join(n));
-                files.extend(paths.filter(|path| host.exists(path)));
+        };
+        if (!listed || self.host.list(dir, &mut add) == Listing::Closed) && self.host.exists(dir) {
+            for name in spellings(self.search.platform.names).iter() {
+                if self.host.exists(&dir.join(name)) {
+                    add(name.as_os_str());
+                }
             }
-            _ => {}
+        }
+    }
+
+    /// Those of `paths` that have one of the library's names.
+    #[inline(never)]
+    fn ranked(&self, paths: &[PathBuf]) -> Ranked {
+        let mut files = Ranked::default();
+        for path in paths {
+            // Apple's framework is named by its whole path.
+            let rank = self.rank(file_name(path)).or_else(|| self.rank(path.as_os_str().as_encoded_bytes()));
+            if let Some(rank) = rank {
+                files.insert(rank, path.clone());
+            }
+        }
+        files
+    }
+
+    #[inline(never)]
+    fn offer(&mut self, files: &[PathBuf], by_name: bool) {
+        for path in files {
+            if !self.over {
+                let wrong = self.search.wrong_release(file_name(path));
+                let refusal = wrong.as_deref().or(self.refusal);
+                self.over = (self.visit)(Candidate { path, origin: self.origin, by_name, refusal });
+            }
         }
     }
 
-    fn by_name(&mut self) -> bool {
-        let Search { host, platform, .. } = self.search;
-        let mut names: Vec<PathBuf> = Vec::new();
-        for name in platform.names.iter().flat_map(Name::spellings) {
-            if system::may_ask_for(*host, &name) {
-                names.push(name.into());
-            }
-        }
-        self.sorted(names).into_iter().any(|path| {
-            (self.visit)(Candidate { path, origin: Origin::System, by_name: true, refusal: None })
-        })
-    }
-
-    /// Visits the files of one place, best first.
-    fn offer(&mut self, files: Vec<PathBuf>, origin: Origin, refusal: Option<&str>) -> bool {
-        self.sorted(files).into_iter().any(|path| {
-            let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
-            let refusal = self.search.wrong_release(name).or_else(|| refusal.map(String::from));
-            (self.visit)(Candidate { path, origin, by_name: false, refusal })
-        })
-    }
-
-    fn sorted(&self, files: Vec<PathBuf>) -> Vec<PathBuf> {
-        let keyed = files.into_iter().map(|file| (self.rank(file.file_name().unwrap_or_default()), file));
-        template::in_order(keyed)
-    }
-
-    fn is_named(&self, path: &Path) -> bool {
-        path.file_name().is_some_and(|name| self.rank(name).is_some())
-    }
-
-    /// The place of a file name among the library's: lower is better. `None` if it is not one.
-    fn rank(&self, file_name: &OsStr) -> Option<impl Ord + use<>> {
+    /// The place of a file name among the library's. `None` if it is not one of them.
+    #[inline(never)]
+    fn rank(&self, file_name: &[u8]) -> Option<Rank> {
         let names = self.search.platform.names;
-        let (name, release) = identify(names, file_name.to_str()?)?;
-        let major = release.first().copied();
-        let unknown = major.is_some_and(|major| !names[name].known.contains(&major));
-        let unpreferred = major != self.preferred_major;
+        let (index, release) = identify(names, file_name)?;
+        let unknown = release.major().is_some_and(|major| !names[index].knows(major));
+        let unpreferred = release.major() != self.preferred_major;
+        let [major, minor, patch, build] = release.numbers;
         // The soname goes before the longer name of the file that it links to.
-        Some((unknown, name, unpreferred, Reverse(major), release.len() > 1, Reverse(release)))
+        let longer = release.count > 1;
+        Some([
+            unknown.into(),
+            index as u32,
+            unpreferred.into(),
+            !major,
+            longer.into(),
+            !minor,
+            !patch,
+            !build,
+        ])
     }
 }

@@ -1,139 +1,180 @@
 //! Where pip and conda put libraries. Python is never run.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::places::{self, Place};
-use super::{Search, template};
+use super::Run;
 use crate::Origin;
 use crate::host::{Host, Os};
+use crate::name::same;
+use crate::paths::{Paths, file_name};
+use crate::sys::path_from;
 
 const VENV_MARKER: &str = "pyvenv.cfg";
 
-/// The Python environments that the process runs in.
-pub(super) fn active(search: &Search<'_>) -> Vec<Place> {
-    let host = search.host;
-    let mut places = Vec::new();
-    let mut venvs = Vec::new();
-    for program in host.programs() {
-        // An extension module belongs to the environment that holds it, activated or not.
-        let is_site = |dir: &&Path| dir.ends_with("site-packages") || dir.ends_with("dist-packages");
-        if let Some(site) = program.ancestors().find(is_site) {
-            let depth = if host.os() == Os::Windows { 2 } else { 3 };
-            let prefix = site.ancestors().nth(depth).unwrap_or(site);
-            places.push(wheels(search, Origin::Python, site, &[site.to_owned()]));
-            places.push(prefix_itself(search, Origin::Python, prefix));
+impl Run<'_> {
+    /// The Python environments that the process runs in.
+    pub(super) fn active_python(&mut self) {
+        let host = self.host;
+        self.origin = Origin::Python;
+        for program in host.programs() {
+            // An extension module belongs to the environment that holds it, activated or not.
+            let is_site = |dir: &&Path| matches!(file_name(dir), b"site-packages" | b"dist-packages");
+            if let Some(site) = program.ancestors().find(is_site) {
+                self.wheels(site, self.search.platform.wheels);
+                self.prefix_itself(above(site, if host.os() == Os::Windows { 2 } else { 3 }));
+            }
+        }
+        if let Some(venv) = host.var("VIRTUAL_ENV") {
+            self.venv(venv.as_ref());
+        }
+        if self.over {
+            return;
+        }
+        // Containers and scripts put a venv on PATH, or install a program in it, and never activate it.
+        for program in [python_on_path(host).as_ref(), host.programs().first()].into_iter().flatten() {
+            let venv = above(program, 2);
+            if host.exists(&venv.join(VENV_MARKER)) {
+                self.venv(venv);
+            }
+        }
+        for target in entries(host, "PYTHONPATH").iter() {
+            self.pip_target(target);
         }
     }
-    venvs.extend(host.var("VIRTUAL_ENV").map(PathBuf::from));
-    // Containers and scripts put a venv on PATH, or install a program in it, and never activate it.
-    let python = python_on_path(host);
-    let scripts = host.programs().first().and_then(|program| program.parent());
-    let implied = [python.as_deref(), scripts].into_iter().flatten().filter_map(Path::parent);
-    venvs.extend(implied.filter(|venv| host.exists(&venv.join(VENV_MARKER))).map(PathBuf::from));
-    for venv in venvs {
-        places.extend(prefix(search, Origin::Python, &venv));
-        if let Some(base) = shared_base(host, &venv) {
-            places.extend(prefix(search, Origin::Python, &base));
+
+    pub(super) fn conda(&mut self) {
+        self.origin = Origin::Conda;
+        if let Some(prefix) = self.host.var("CONDA_PREFIX") {
+            self.prefix(prefix.as_ref());
         }
     }
-    // `pip install --target`
-    for site in absolute_entries(host, "PYTHONPATH") {
-        places.push(wheels(search, Origin::Python, &site, std::slice::from_ref(&site)));
-    }
-    places
-}
 
-pub(super) fn conda(search: &Search<'_>) -> Vec<Place> {
-    let dir = search.host.var("CONDA_PREFIX");
-    dir.map_or(Vec::new(), |dir| prefix(search, Origin::Conda, dir.as_ref()))
-}
-
-/// Where `pip install` puts things when no environment is active.
-pub(super) fn inactive(search: &Search<'_>) -> Vec<Place> {
-    let host = search.host;
-    let user_and_system: &[&str] = match host.os() {
-        Os::Linux => &["$PYTHONUSERBASE", "$HOME/.local", "/usr/local"],
-        Os::MacOs => &["$PYTHONUSERBASE", "$HOME/Library/Python/*", "$HOME/.local", "/usr/local"],
-        Os::Windows => &["$PYTHONUSERBASE", "$APPDATA/Python"],
-        Os::Android => return Vec::new(),
-    };
-    let mut prefixes = template::expand(host, Path::new(""), user_and_system);
-    match python_on_path(host) {
-        // pyenv's shims stand for any of its versions.
-        Some(dir) if dir.ends_with("shims") => {
-            prefixes.extend(template::expand(host, dir.parent().unwrap_or(&dir), &["versions/*"]));
-        }
-        Some(dir) if host.os() == Os::Windows => prefixes.push(dir),
-        // The system's Python installs below /usr/local.
-        Some(dir) if dir != Path::new("/usr/bin") && dir != Path::new("/bin") => {
-            prefixes.extend(dir.parent().map(PathBuf::from));
-        }
-        _ => {}
-    }
-    prefixes.iter().flat_map(|dir| prefix(search, Origin::WellKnown, dir)).collect()
-}
-
-/// The wheels in a directory that the user named, be it an environment or its `site-packages`.
-pub(super) fn inside(search: &Search<'_>, origin: Origin, dir: &Path) -> Vec<Place> {
-    let mut places = prefix(search, origin, dir);
-    places.push(wheels(search, origin, dir, &[dir.to_owned()]));
-    places
-}
-
-/// An environment's wheels, then its own library directories.
-fn prefix(search: &Search<'_>, origin: Origin, prefix: &Path) -> Vec<Place> {
-    let host = search.host;
-    let mut places = Vec::new();
-    if !search.platform.wheels.is_empty() && host.exists(prefix) {
-        let sites: &[&str] = match host.os() {
-            Os::Windows => &["Lib/site-packages", "Python*/site-packages"],
-            _ => &["lib/py*/site-packages", "lib64/py*/site-packages", "lib/py*/dist-packages"],
+    /// Where `pip install` puts things when no environment is active.
+    pub(super) fn inactive_python(&mut self) {
+        let host = self.host;
+        let user_and_system: &[&str] = match host.os() {
+            Os::Linux => &["$PYTHONUSERBASE", "$HOME/.local", "/usr/local"],
+            Os::MacOs => &["$PYTHONUSERBASE", "$HOME/Library/Python/*", "$HOME/.local", "/usr/local"],
+            Os::Windows => &["$PYTHONUSERBASE", "$APPDATA/Python"],
+            Os::Android => return,
         };
-        let mut sites = template::expand(host, prefix, sites);
-        sites.retain(|site| host.exists(site));
-        places.extend(sites.first().map(|first| wheels(search, origin, first, &sites)));
+        let mut prefixes = Paths::default();
+        prefixes.expand(host, "".as_ref(), user_and_system);
+        if let Some(python) = python_on_path(host) {
+            let prefix = above(&python, if host.os() == Os::Windows { 1 } else { 2 });
+            if file_name(above(&python, 1)) == b"shims" {
+                add_pyenv_versions(host, above(&python, 2), &mut prefixes);
+            // The system's Python installs below /usr/local.
+            } else if !matches!(prefix.as_os_str().as_encoded_bytes(), b"/" | b"/usr") {
+                prefixes.add(prefix);
+            }
+        }
+        for prefix in prefixes.iter() {
+            self.prefix(prefix);
+        }
     }
-    places.push(prefix_itself(search, origin, prefix));
-    places
-}
 
-fn wheels(search: &Search<'_>, origin: Origin, label: &Path, sites: &[PathBuf]) -> Place {
-    let dirs = sites.iter().flat_map(|site| template::expand(search.host, site, search.platform.wheels));
-    Place::new(origin, label.into(), dirs.collect())
-}
-
-/// conda's packages, and wheels such as MKL's that install outside `site-packages`.
-fn prefix_itself(search: &Search<'_>, origin: Origin, prefix: &Path) -> Place {
-    let mut place = places::root(search, origin, prefix.into());
-    if search.host.os() == Os::Windows {
-        place.dirs.extend(places::root(search, origin, prefix.join("Library")).dirs);
+    /// A venv, then the install whose packages it sees if it was made with `--system-site-packages`.
+    #[inline(never)]
+    fn venv(&mut self, venv: &Path) {
+        self.prefix(venv);
+        let config = if self.over { return } else { self.host.read(&venv.join(VENV_MARKER)) };
+        let home = setting(&config, "home");
+        if same(setting(&config, "include-system-site-packages"), b"true") && self.host.os().is_absolute(home)
+        {
+            let home = path_from(home);
+            self.prefix(above(&home, (file_name(&home) == b"bin").into()));
+        }
     }
-    place
+
+    /// An environment's wheels, then its own library directories.
+    #[inline(never)]
+    pub(super) fn prefix(&mut self, prefix: &Path) {
+        let (host, wheels) = (self.host, self.search.platform.wheels);
+        if !wheels.is_empty() && !self.over && host.exists(prefix) {
+            let (mut pythons, mut sites) = (Paths::default(), Paths::default());
+            let on_windows = host.os() == Os::Windows;
+            pythons.expand(
+                host,
+                prefix,
+                if on_windows { &["Lib", "Python*"] } else { &["lib/py*", "lib64/py*"] },
+            );
+            sites.add_below(&pythons, "site-packages".as_ref());
+            sites.add_below(&pythons, "dist-packages".as_ref());
+            for site in sites.iter() {
+                if host.exists(site) {
+                    self.wheels(site, wheels);
+                }
+            }
+        }
+        self.prefix_itself(prefix);
+    }
+
+    /// What `pip install --target` fills: it puts there what belongs in the prefix, too.
+    #[inline(never)]
+    pub(super) fn pip_target(&mut self, target: &Path) {
+        self.wheels(target, self.search.platform.wheels);
+        self.wheels(target, self.search.platform.wheel_data);
+    }
+
+    #[inline(never)]
+    fn wheels(&mut self, site: &Path, templates: &[&str]) {
+        let mut dirs = Paths::default();
+        dirs.expand(self.host, site, templates);
+        self.place(site, &dirs);
+    }
+
+    /// conda's packages, and wheels such as MKL's that install outside `site-packages`.
+    #[inline(never)]
+    fn prefix_itself(&mut self, prefix: &Path) {
+        self.root(prefix);
+        if self.host.os() == Os::Windows {
+            self.root(&prefix.join("Library"));
+        }
+    }
 }
 
-/// The directory of the `python` that a shell would run.
+#[inline(never)]
+fn above(path: &Path, levels: usize) -> &Path {
+    path.ancestors().nth(levels).unwrap_or(path)
+}
+
+/// The `python` that a shell would run.
+#[inline(never)]
 fn python_on_path(host: &dyn Host) -> Option<PathBuf> {
     let python = if host.os() == Os::Windows { "python.exe" } else { "python3" };
-    absolute_entries(host, "PATH").into_iter().find(|dir| host.exists(&dir.join(python)))
+    entries(host, "PATH").iter().map(|dir| dir.join(python)).find(|file| host.exists(file))
 }
 
-fn absolute_entries(host: &dyn Host, variable: &str) -> Vec<PathBuf> {
-    let mut dirs = host.os().split(&host.var(variable).unwrap_or_default());
-    dirs.retain(|dir| host.os().is_absolute(dir));
-    dirs
+/// The absolute entries of a list of directories.
+#[inline(never)]
+fn entries(host: &dyn Host, variable: &str) -> Paths {
+    host.os().split(&host.var(variable).unwrap_or_default(), None, false)
 }
 
-/// The Python install whose packages a venv made with `--system-site-packages` sees.
-fn shared_base(host: &dyn Host, venv: &Path) -> Option<PathBuf> {
-    let config = host.read(&venv.join(VENV_MARKER))?;
-    let config = String::from_utf8_lossy(&config);
-    let value = |wanted: &str| {
-        let mut pairs = config.lines().filter_map(|line| line.split_once('='));
-        pairs.find(|(key, _)| key.trim().eq_ignore_ascii_case(wanted)).map(|(_, value)| value.trim())
-    };
-    value("include-system-site-packages").filter(|flag| flag.eq_ignore_ascii_case("true"))?;
-    let home = Path::new(value("home")?);
-    let base = if home.file_name() == Some(OsStr::new("bin")) { home.parent()? } else { home };
-    host.os().is_absolute(base).then(|| base.into())
+/// The versions that pyenv's shims stand for. `3.12` selects any `3.12.x`.
+fn add_pyenv_versions(host: &dyn Host, root: &Path, prefixes: &mut Paths) {
+    let chosen = host
+        .var("PYENV_VERSION")
+        .map_or_else(|| host.read(&root.join("version")), |it| it.into_encoded_bytes());
+    for version in chosen.split(|byte| *byte == b':' || byte.is_ascii_whitespace()) {
+        if let Ok(version) = str::from_utf8(version)
+            && !version.is_empty()
+        {
+            prefixes.expand(host, root, &[&format!("versions/{version}*")]);
+        }
+    }
+}
+
+/// The value of `key = value` in `pyvenv.cfg`.
+#[inline(never)]
+fn setting<'a>(config: &'a [u8], key: &str) -> &'a [u8] {
+    for line in config.split(|byte| *byte == b'\n') {
+        if let Some(equals) = line.iter().position(|byte| *byte == b'=')
+            && same(line[..equals].trim_ascii(), key.as_bytes())
+        {
+            return line[equals + 1..].trim_ascii();
+        }
+    }
+    &[]
 }

@@ -1,84 +1,71 @@
 //! Turns the directory templates of a description into paths.
 
-use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::host::Host;
-use crate::name::between;
+use crate::name::{Release, between, same};
+use crate::paths::{Paths, Ranked};
 
-/// The paths that the templates stand for below `base`. Only those with a `*` are known to exist.
-pub(crate) fn expand(host: &dyn Host, base: &Path, templates: &[&str]) -> Vec<PathBuf> {
-    let mut all = Vec::new();
-    for template in templates {
-        let mut paths = vec![if template.starts_with('/') { "/".into() } else { base.to_owned() }];
-        for component in template.split('/').filter(|component| !component.is_empty()) {
-            paths = descend(host, paths, component);
+impl Paths {
+    /// Appends what the templates stand for below `base`. Only those with a `*` are known to exist.
+    #[inline(never)]
+    pub(crate) fn expand(&mut self, host: &dyn Host, base: &Path, templates: &[&str]) {
+        for template in templates {
+            self.descend(host, if template.starts_with('/') { "/".as_ref() } else { base }, template);
         }
-        all.extend(paths);
     }
-    all
+
+    fn descend(&mut self, host: &dyn Host, dir: &Path, template: &str) {
+        if template.is_empty() {
+            return self.add(dir);
+        }
+        let end = template.bytes().position(|byte| byte == b'/').unwrap_or(template.len());
+        let (component, rest) = (&template[..end], template.get(end + 1..).unwrap_or_default());
+        let mut next = Ranked::default();
+        if let Some(variable) = component.strip_prefix('$') {
+            if let Some(value) = host.var(variable) {
+                next.paths.push(value.into());
+            }
+        } else if star(component).is_some() {
+            host.list(dir, &mut |name| {
+                if matches(component, name.as_encoded_bytes()) {
+                    // The highest numbers first, so that `v12.10` ranks above `v12.9`.
+                    let [a, b, c, d] = Release::of(name.as_encoded_bytes()).numbers;
+                    next.insert([!a, !b, !c, !d, 0, 0, 0, 0], dir.join(name));
+                }
+            });
+        } else {
+            next.paths.push(dir.join(substitute(component, host.arch())));
+        }
+        for path in next.paths.iter() {
+            self.descend(host, path, rest);
+        }
+    }
 }
 
-fn descend(host: &dyn Host, mut paths: Vec<PathBuf>, component: &str) -> Vec<PathBuf> {
-    if let Some(variable) = component.strip_prefix('$') {
-        return Vec::from_iter(host.var(variable).map(PathBuf::from));
-    }
-    if component.contains('*') {
-        let mut found = Vec::new();
-        for dir in paths {
-            let names = host.list(&dir).unwrap_or_default();
-            let names = names.iter().filter_map(|name| name.to_str());
-            let names = names.filter(|name| matches(component, name));
-            found.extend(in_order(names.map(|name| ((Reverse(numbers(name)), name), dir.join(name)))));
-        }
-        return found;
-    }
-    let triple;
-    let component = match (component, host.arch()) {
-        ("{lib}", arch) if arch.contains("64") => "lib64",
-        ("{lib}", _) => "lib",
+fn substitute<'a>(component: &'a str, arch: &str) -> &'a str {
+    match (component, arch) {
+        ("{lib}", "arm" | "x86") => "lib",
+        ("{lib}", _) => "lib64",
         ("{triple}", "arm") => "arm-linux-gnueabihf",
         ("{triple}", "x86") => "i386-linux-gnu",
-        ("{triple}", arch) => {
-            triple = format!("{arch}-linux-gnu");
-            &triple
-        }
+        ("{triple}", "aarch64") => "aarch64-linux-gnu",
+        ("{triple}", "powerpc64") => "powerpc64le-linux-gnu",
+        ("{triple}", "riscv64") => "riscv64-linux-gnu",
+        ("{triple}", _) => "x86_64-linux-gnu",
         _ => component,
-    };
-    paths.iter_mut().for_each(|path| path.push(component));
-    paths
+    }
+}
+
+fn star(component: &str) -> Option<usize> {
+    component.bytes().position(|byte| byte == b'*')
 }
 
 /// Whether a name fits one component of a template.
-pub(crate) fn matches(component: &str, name: &str) -> bool {
-    match component.split_once('*') {
-        Some((prefix, suffix)) => between(name, prefix, suffix).is_some(),
-        None => component.eq_ignore_ascii_case(name),
-    }
-}
-
-/// The numbers in a name, so that `v12.10` ranks above `v12.9`.
-fn numbers(name: &str) -> Vec<u32> {
-    name.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
-}
-
-/// Paths by rising key; equal keys keep their order. The lists are short, and `sort` would add
-/// several kilobytes to every user's binary for each type of key.
-pub(crate) fn in_order<K: Ord>(keyed: impl Iterator<Item = (K, PathBuf)>) -> Vec<PathBuf> {
-    let (mut keys, mut paths) = (Vec::new(), Vec::new());
-    for (key, path) in keyed {
-        let at = keys.partition_point(|other| *other <= key);
-        keys.insert(at, key);
-        paths.insert(at, path);
-    }
-    paths
-}
-
-/// A directory of a loader's search path, with `$ORIGIN` replaced. `None` if that is unknown.
-pub(crate) fn with_origin(dir: &Path, origin: Option<&Path>) -> Option<PathBuf> {
-    match dir.strip_prefix("$ORIGIN").or_else(|_| dir.strip_prefix("${ORIGIN}")) {
-        Ok(rest) if rest.as_os_str().is_empty() => origin.map(PathBuf::from),
-        Ok(rest) => Some(origin?.join(rest)),
-        Err(_) => Some(dir.into()),
+#[inline(never)]
+pub(crate) fn matches(component: &str, name: &[u8]) -> bool {
+    match star(component) {
+        Some(star) => between(name, component, star).is_some(),
+        None => same(name, component.as_bytes()),
     }
 }

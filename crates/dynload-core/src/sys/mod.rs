@@ -1,6 +1,5 @@
 //! All that differs between operating systems. No other module has a `cfg` for one.
 
-use std::error::Error as _;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::path::Path;
@@ -14,8 +13,7 @@ mod elf;
 mod native;
 
 pub(crate) use native::{
-    anyone_may_write, file_of, is_about, is_privileged, linkage, own_library, path_from, resident,
-    unmet_imports,
+    anyone_may_write, file_of, is_about, is_privileged, linkage, path_from, resident, unmet_imports,
 };
 
 pub(crate) const OS: Os = if cfg!(windows) {
@@ -49,12 +47,12 @@ pub(crate) struct Handle {
 
 impl Handle {
     /// Never closes the library: it may have started threads or registered exit handlers.
-    pub fn keep(mut self) -> Self {
+    pub fn keep(&mut self) {
         self.kept = true;
-        self
     }
 
     /// The address of an export, or null.
+    #[inline(never)]
     pub fn address(&self, name: &str) -> *const c_void {
         // SAFETY: the symbol is read as an untyped address.
         unsafe { self.library.get::<*const c_void>(name) }.map_or(std::ptr::null(), |symbol| *symbol)
@@ -62,6 +60,7 @@ impl Handle {
 }
 
 impl Drop for Handle {
+    #[inline(never)]
     fn drop(&mut self) {
         if !self.kept {
             // SAFETY: the field is not used again.
@@ -78,6 +77,8 @@ pub(crate) fn open(path: &Path, mode: Mode) -> Result<Handle, String> {
     // caller of `load_from` vouched for.
     match unsafe { native::open(path, mode) } {
         Ok(library) => Ok(Handle { library: ManuallyDrop::new(library), kept: false }),
-        Err(error) => Err(error.source().unwrap_or(&error).to_string()),
+        Err(libloading::Error::DlOpen { source }) => Err(source.to_string()),
+        Err(libloading::Error::LoadLibraryExW { source }) if OS == Os::Windows => Err(source.to_string()),
+        Err(_) => Err("it gave no reason".into()),
     }
 }

@@ -10,6 +10,8 @@ use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_LOCAL, RTLD_NOW
 use super::{Mode, OS};
 use crate::check::{Fault, Linkage};
 use crate::host::Os;
+use crate::name::find;
+use crate::paths::Paths;
 
 const RTLD_NOLOAD: c_int = if matches!(OS, Os::MacOs) { 0x10 } else { 4 };
 
@@ -39,9 +41,11 @@ pub(super) unsafe fn open(path: &Path, mode: Mode) -> Result<libloading::Library
 
 /// Whether the loader's complaint is about `name` itself, not about something that it needs.
 pub(crate) fn is_about(words: &str, name: &Path) -> bool {
-    name.to_str().is_some_and(|name| words.contains(name) && !words.contains("needed by"))
+    let says = |text| find(words.as_bytes(), text).is_some();
+    name.to_str().is_some_and(says) && !says("needed by")
 }
 
+#[inline(never)]
 pub(crate) fn path_from(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
 }
@@ -63,13 +67,6 @@ pub(crate) fn file_of(address: *const c_void) -> Option<PathBuf> {
         dladdr(address, &mut info);
         path_at(info.file)
     }
-}
-
-/// The shared library that holds this code, unless that is the executable.
-pub(crate) fn own_library() -> Option<PathBuf> {
-    let file = file_of(own_library as *const c_void)?;
-    // glibc names the executable by `argv[0]`, which whoever starts it chooses freely.
-    resident().contains(&file).then_some(file)
 }
 
 pub(crate) fn anyone_may_write(dir: &Path) -> bool {
@@ -109,35 +106,40 @@ pub(crate) fn is_privileged() -> bool {
 
 /// The libraries of the process. `RTLD_NOLOAD` by name would not do: it searches the disk too.
 #[cfg(not(target_vendor = "apple"))]
-pub(crate) fn resident() -> Vec<PathBuf> {
+pub(crate) fn resident() -> Paths {
     /// The start of `dl_phdr_info`.
     #[repr(C)]
     struct Object {
         base: usize,
         name: *const c_char,
     }
-    type Callback = extern "C" fn(&Object, usize, &mut Vec<PathBuf>) -> c_int;
-    #[allow(improper_ctypes, reason = "C only passes the vector on")]
+    type Callback = extern "C" fn(&Object, usize, &mut Paths) -> c_int;
+    #[allow(improper_ctypes, reason = "C only passes the list on")]
     unsafe extern "C" {
-        fn dl_iterate_phdr(callback: Callback, files: &mut Vec<PathBuf>) -> c_int;
+        fn dl_iterate_phdr(callback: Callback, files: &mut Paths) -> c_int;
     }
-    extern "C" fn collect(object: &Object, _: usize, files: &mut Vec<PathBuf>) -> c_int {
+    extern "C" fn collect(object: &Object, _: usize, files: &mut Paths) -> c_int {
         // SAFETY: the loader keeps the name alive during the call.
-        files.extend(unsafe { path_at(object.name) });
+        if let Some(path) = unsafe { path_at(object.name) } {
+            files.push(path);
+        }
         0
     }
-    let mut files = Vec::new();
+    let mut files = Paths::default();
     // SAFETY: the callback has the right signature, and gets `files` back as its last argument.
     unsafe { dl_iterate_phdr(collect, &mut files) };
     files
 }
 
 #[cfg(target_vendor = "apple")]
-pub(crate) fn resident() -> Vec<PathBuf> {
+pub(crate) fn resident() -> Paths {
     unsafe extern "C" {
         safe fn _dyld_image_count() -> u32;
         safe fn _dyld_get_image_name(index: u32) -> *const c_char;
     }
+    let mut files = Paths::default();
     // SAFETY: dyld returns a C string, or null for an index that has gone.
-    (0.._dyld_image_count()).filter_map(|index| unsafe { path_at(_dyld_get_image_name(index)) }).collect()
+    let names = (0.._dyld_image_count()).filter_map(|index| unsafe { path_at(_dyld_get_image_name(index)) });
+    names.for_each(|name| files.push(name));
+    files
 }

@@ -11,6 +11,7 @@ use object::{LittleEndian, ReadCache, pe};
 
 use super::Mode;
 use crate::check::{Fault, Linkage};
+use crate::paths::Paths;
 
 #[cfg(target_pointer_width = "64")]
 type Headers = pe::ImageNtHeaders64;
@@ -66,12 +67,7 @@ pub(crate) fn file_of(address: *const c_void) -> Option<PathBuf> {
     (found != 0).then(|| file_of_module(module))?
 }
 
-/// The module that holds this code.
-pub(crate) fn own_library() -> Option<PathBuf> {
-    file_of(own_library as *const c_void)
-}
-
-pub(crate) fn resident() -> Vec<PathBuf> {
+pub(crate) fn resident() -> Paths {
     const MOST: usize = 4096;
     let mut modules: Vec<Module> = vec![std::ptr::null_mut(); MOST];
     let mut bytes = 0;
@@ -79,7 +75,9 @@ pub(crate) fn resident() -> Vec<PathBuf> {
     // SAFETY: the buffer has the stated size.
     unsafe { K32EnumProcessModules(GetCurrentProcess(), modules.as_mut_ptr(), room, &mut bytes) };
     modules.truncate(bytes as usize / size_of::<Module>());
-    modules.into_iter().filter_map(file_of_module).collect()
+    let mut files = Paths::default();
+    modules.into_iter().filter_map(file_of_module).for_each(|file| files.push(file));
+    files
 }
 
 /// Windows has no set-uid programs.

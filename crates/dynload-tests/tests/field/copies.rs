@@ -71,7 +71,7 @@ fn tensorrts_plugins_come_from_the_install_of_the_core() {
     world.write(plugin("first", 10), &fixture("PLAIN"));
     // The variable keeps a TensorRT of the machine's out of sight.
     world.set(LOADER_PATH, &["first"]).set(TENSORRT.variable, &["core"]);
-    world.run(&[&"plugins"]).prints("it is release 10, but the TensorRT in use is 11.12.13");
+    world.run(&[&"plugins"]).prints("it is release 10, but the one in use is TensorRT 11.12.13");
     let own = world.write(plugin("core", 11), &fixture("PLAIN"));
     world.run(&[&"plugins"]).prints(format!("plugins from {}", own.display()));
 }

@@ -2,11 +2,10 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::io;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use dynload_core::vendor::{Host, Library, Os, candidates};
+use dynload_core::vendor::{Candidate, Host, Library, Listing, Os, Paths, Search};
 
 pub struct Machine {
     os: Os,
@@ -34,10 +33,14 @@ impl Machine {
 
     /// The candidates in order, with `/` throughout. A name for the loader to resolve is in `<>`.
     pub fn order(&self, library: &Library) -> Vec<String> {
-        let found = candidates(library.description, self).0.into_iter().filter(|it| it.refusal.is_none());
-        found
-            .map(|it| if it.by_name { format!("<{}>", it.path.display()) } else { plain(&it.path) })
-            .collect()
+        let mut order = Vec::new();
+        Search::new(library.description, self).run(&mut |Candidate { path, by_name, refusal, .. }| {
+            order.extend(
+                refusal.is_none().then(|| if by_name { format!("<{}>", plain(path)) } else { plain(path) }),
+            );
+            false
+        });
+        order
     }
 
     /// Likewise, but only files.
@@ -66,16 +69,17 @@ impl Host for Machine {
     fn var(&self, name: &str) -> Option<OsString> {
         self.variables.get(name).map(OsString::from)
     }
-    fn list(&self, dir: &Path) -> io::Result<Vec<OsString>> {
-        let mut names: Vec<_> = self.below(dir).map(OsString::from).collect();
+    fn list(&self, dir: &Path, each: &mut dyn FnMut(&OsStr)) -> Listing {
+        let mut names: Vec<_> = self.below(dir).collect();
         names.dedup();
-        if names.is_empty() { Err(io::ErrorKind::NotFound.into()) } else { Ok(names) }
+        names.iter().for_each(|name| each(name.as_ref()));
+        if names.is_empty() { Listing::Absent } else { Listing::Read }
     }
     fn exists(&self, path: &Path) -> bool {
         self.below(path).next().is_some() || self.files.contains_key(&plain(path))
     }
-    fn read(&self, file: &Path) -> Option<Vec<u8>> {
-        self.files.get(&plain(file)).cloned()
+    fn read(&self, file: &Path) -> Vec<u8> {
+        self.files.get(&plain(file)).cloned().unwrap_or_default()
     }
     fn anyone_may_write(&self, _: &Path) -> bool {
         false
@@ -83,8 +87,10 @@ impl Host for Machine {
     fn programs(&self) -> &[PathBuf] {
         &self.programs
     }
-    fn run_paths(&self) -> Vec<PathBuf> {
-        self.run_paths.clone()
+    fn run_paths(&self) -> Paths {
+        let mut paths = Paths::default();
+        self.run_paths.iter().for_each(|path| paths.add(path));
+        paths
     }
     fn resident(&self) -> &[PathBuf] {
         &[]

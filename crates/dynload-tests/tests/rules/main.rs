@@ -3,7 +3,7 @@
 mod machine;
 
 use cufft_dyn_sys::LIBRARY as CUFFT;
-use dynload_core::vendor::{Library, Os, candidates, explain};
+use dynload_core::vendor::{Failure, Library, Os, Search};
 use machine::Machine;
 use mkl_dfti_dyn_sys::LIBRARY as MKL;
 use nvinfer_dyn_sys::LIBRARY as TENSORRT;
@@ -18,8 +18,9 @@ const WINDOWS: &[(&str, &str)] = &[
 
 /// The text of the error where nothing is installed.
 fn advice(library: &Library, os: Os) -> String {
-    let trail = candidates(library.description, &Machine::new(os, &[], WINDOWS)).1;
-    explain(library.description, os, trail, Vec::new(), None).to_string()
+    let machine = Machine::new(os, &[], WINDOWS);
+    let search = Search::new(library.description, &machine);
+    Failure::new(&search, search.run(&mut |_| false)).to_string()
 }
 
 #[test]
@@ -99,6 +100,21 @@ fn installers_own_directories_are_found_with_no_variable() {
         machine.arch = arch;
         assert_eq!(machine.files_found(library), [file]);
     }
+}
+
+#[test]
+fn the_python_on_path_is_searched_and_behind_pyenv_the_chosen_version() {
+    let wheel = |prefix: &str| format!("{prefix}/lib/python3/site-packages/nvidia/cufft/lib/libcufft.so.11");
+    let [plain, old, new] = ["/opt/py", "/pyenv/versions/3.9.1", "/pyenv/versions/3.12.4"].map(wheel);
+    let files = [&plain, &old, &new, "/opt/py/bin/python3", "/pyenv/shims/python3"];
+    let found = |variables: &[_]| {
+        let mut machine = Machine::new(Os::Linux, &files, variables);
+        machine.files.insert("/pyenv/version".into(), b"3.12\n".into());
+        machine.files_found(&CUFFT)
+    };
+    assert_eq!(found(&[("PATH", "/bin:/opt/py/bin")]), [plain.as_str()]);
+    assert_eq!(found(&[("PATH", "/pyenv/shims")]), [new.as_str()]);
+    assert_eq!(found(&[("PATH", "/pyenv/shims"), ("PYENV_VERSION", "3.9.1")]), [old.as_str()]);
 }
 
 #[test]

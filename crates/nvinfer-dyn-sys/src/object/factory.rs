@@ -18,13 +18,15 @@ use crate::{Error, ErrorKind, Logger, Product, callback::errors_during, product}
 /// builder; or if it refuses, as most releases do with no driver. The error then has its message.
 pub fn createInferBuilder(logger: Logger) -> Result<Owned<IBuilder>, Error> {
     if matches!(product()?, Product::Lean | Product::Dispatch) {
-        let text = format!(
-            "cannot create a builder: {} only runs engines.\nInstall the full TensorRT \
+        return Err(Error::new(
+            ErrorKind::Unsupported,
+            format_args!(
+                "cannot create a builder: {} only runs engines.\nInstall the full TensorRT \
              (`pip install tensorrt`) or TensorRT-RTX (`pip install tensorrt-rtx`). If one is \
              installed, name it in NVINFER_DYN_PATH.",
-            product::describe()
-        );
-        return Err(Error::new(ErrorKind::Unsupported, text));
+                product::describe()
+            ),
+        ));
     }
     // RTX builds with no GPU.
     if product()? != Product::Rtx {
@@ -126,10 +128,12 @@ unsafe fn checked<T: Delete>(name: &str, create: &dyn Fn() -> *mut c_void) -> Re
 #[cold]
 fn refused(name: &str, messages: &str) -> Error {
     let said = if messages.is_empty() { "\n  (it logged no reason)" } else { messages };
-    let text = format!(
-        "{name} failed in {}:{said}\nIf this is about CUDA, check with `nvidia-smi` that there \
+    Error::new(
+        ErrorKind::Failed,
+        format_args!(
+            "{name} failed in {}:{said}\nIf this is about CUDA, check with `nvidia-smi` that there \
          is a GPU, and a driver new enough for this build of TensorRT.",
-        product::describe()
-    );
-    Error::new(ErrorKind::Failed, text)
+            product::describe()
+        ),
+    )
 }

@@ -35,7 +35,7 @@ impl Layout {
             Some(layout) => Ok(*CURRENT.get_or_init(|| layout)),
             None => Err(Error::new(
                 ErrorKind::Unsupported,
-                format!(
+                format_args!(
                     "cannot use {wanted}: the C++ classes of {} are not known to this program.\n\
                      It knows {KNOWN}. Install one of those, or, for a newer release, rebuild \
                      against its headers with the `buildtime-bindgen` feature of nvinfer-dyn-sys.",
@@ -64,11 +64,13 @@ impl Layout {
 /// The error for a method or constant that the loaded release does not have.
 #[cold]
 pub(crate) fn lacks(wanted: &str) -> Error {
-    let text = format!(
-        "{wanted} is not in {}. Its documentation lists the releases that have it.",
-        product::describe()
-    );
-    Error::new(ErrorKind::MissingFunction, text)
+    Error::new(
+        ErrorKind::MissingFunction,
+        format_args!(
+            "{wanted} is not in {}. Its documentation lists the releases that have it.",
+            product::describe()
+        ),
+    )
 }
 
 /// An enum's constants, each with its value in every layout.
