@@ -96,8 +96,8 @@ impl<'a> Dependencies<'a> {
             for dir in self.install_dirs() {
                 own.expand(host, dir, &[name]);
             }
-            // A name with a `*` stands for the install's own file, if it has one.
-            if let Some(name) = own.first().and_then(|file| file.file_name()) {
+            // If the install has none, finding one is left to the library and the loader.
+            if let Some(name) = own.iter().find(|file| host.exists(file)).and_then(|file| file.file_name()) {
                 self.resolve(name.as_ref(), linkage, &own)?;
             }
         }

@@ -102,6 +102,8 @@ pub trait Host {
     fn programs(&self) -> &[PathBuf];
     /// The directories that those files tell the system's loader to search.
     fn run_paths(&self) -> Paths;
+    /// All the directories of the system's loader, if it tells them.
+    fn loader_directories(&self) -> Option<Paths>;
     /// The libraries that the process has loaded.
     fn resident(&self) -> &[PathBuf];
 }
@@ -190,6 +192,10 @@ impl Host for Machine {
             }
         }
         dirs
+    }
+
+    fn loader_directories(&self) -> Option<Paths> {
+        sys::loader_directories()
     }
 
     fn resident(&self) -> &[PathBuf] {

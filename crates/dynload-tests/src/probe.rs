@@ -81,6 +81,8 @@ fn step(key: &str, name: &OsStr, argument: &mut dyn FnMut() -> OsString) {
             // SAFETY: there is one thread.
             unsafe { env::set_var("CALLBACK", (callback as *const ()).addr().to_string()) };
         }
+        // SAFETY: there is one thread.
+        "unset" => unsafe { env::remove_var(argument()) },
         "race" => race(),
         #[cfg(unix)]
         "fork" => fork(),

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 use cufft_dyn_sys::{Error, Loaded};
 use dynload_bench::{compare, report, seconds};
-use libloading::os::unix::{Library, RTLD_NOW};
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+use mkl_dfti_dyn_sys::MKLVersion;
 
 struct Counting;
 
@@ -52,6 +53,14 @@ fn once(what: &str, argument: &str) -> f64 {
             // SAFETY: it is the file that `load` opens.
             seconds(|| std::mem::forget(unsafe { Library::open(Some(path), RTLD_NOW) }.unwrap()))
         }
+        ("start", "dynload") => seconds(|| assert!(mkl_dfti_dyn_sys::load().unwrap().version().is_some())),
+        // SAFETY: these are MKL and its OpenMP runtime, and that is the function's signature.
+        ("start", path) => seconds(|| unsafe {
+            let runtime = std::path::Path::new(path).with_file_name("libiomp5.so");
+            std::mem::forget(Library::open(Some(&runtime), RTLD_NOW | RTLD_GLOBAL).unwrap());
+            let mkl = std::mem::ManuallyDrop::new(Library::open(Some(path), RTLD_NOW).unwrap());
+            mkl.get::<extern "C" fn(&mut MKLVersion)>("MKL_Get_Version").unwrap()(&mut MKLVersion::default());
+        }),
         ("absent", "dynload") => seconds(|| assert!(!cufft_dyn_sys::is_available())),
         // SAFETY: there is no such library.
         ("absent", "cudarc") => seconds(|| assert!(!unsafe { cudarc::cufft::sys::is_culib_present() })),
@@ -81,6 +90,11 @@ fn main() {
         let costs = compare(201, || plain(["load", name]), || plain(["dlopen", path]));
         report(&format!("First load() of {name}, beside dlopen of its file"), costs, (1e3, "ms"), 1.1);
     }
+    // `load` checks MKL's parts, which `dlopen` leaves for the first call to open.
+    let path = mkl_dfti_dyn_sys::load().unwrap().path().to_str().unwrap();
+    let costs = compare(101, || plain(["start", "dynload"]), || plain(["start", path]));
+    report("The same up to MKL's first answer", costs, (1e3, "ms"), 1.1);
+
     let absent = |way| measure(["absent", way], |child| child.env_remove("VIRTUAL_ENV"));
     let costs = compare(501, || absent("dynload"), || absent("cudarc"));
     report("The verdict \"absent\" for cuFFT, beside cudarc", costs, (1e6, "µs"), 1.0);

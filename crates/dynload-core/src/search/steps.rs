@@ -105,15 +105,24 @@ impl<'a> Run<'a> {
     fn system(&mut self) {
         let (host, names) = (self.host, self.search.platform.names);
         self.origin = Origin::System;
-        self.each_directory(&host.run_paths());
-        let dirs = system::directories(host);
-        let cached = system::Cache::read(host).find(&|soname| identify(names, soname).is_some());
+        let (dirs, told, mut unusual) =
+            (system::directories(host), host.loader_directories(), host.run_paths());
+        for dir in told.as_deref().unwrap_or_default() {
+            if dir.has_root() && !dirs.has(dir) {
+                unusual.add(dir);
+            }
+        }
+        self.each_directory(&unusual);
+        let cache = system::Cache::read(host);
+        let cached = cache.find(&|soname| identify(names, soname).is_some());
         if let Some(first) = dirs.first() {
             let root = if host.os() == Os::Linux { system::CACHE.as_ref() } else { first.as_path() };
             // These directories hold thousands of files, so they are not listed.
             self.place_with(root, &dirs, false, &cached);
         }
-        if !self.over && self.refusal.is_none() {
+        // A loader that has only its cache and the usual directories can find nothing more.
+        let exhausted = told.is_some() && unusual.is_empty() && cache.is_known();
+        if !self.over && !exhausted && self.refusal.is_none() {
             for name in self.ranked(&spellings(names)).paths.iter() {
                 if system::may_ask_for(host, name) {
                     self.offer(slice::from_ref(name), true);

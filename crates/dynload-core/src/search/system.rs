@@ -59,6 +59,11 @@ impl Cache {
         Self(if host.os() == Os::Linux { host.read(CACHE.as_ref()) } else { Vec::new() })
     }
 
+    /// Whether there is a cache, in the format of glibc 2.32 and later.
+    pub fn is_known(&self) -> bool {
+        self.0.starts_with(Self::MAGIC.as_bytes())
+    }
+
     /// The files whose soname is wanted, in the loader's order.
     #[inline(never)]
     pub fn find(&self, wanted: &dyn Fn(&[u8]) -> bool) -> Paths {

@@ -13,7 +13,8 @@ mod elf;
 mod native;
 
 pub(crate) use native::{
-    anyone_may_write, file_of, is_about, is_privileged, linkage, path_from, resident, unmet_imports,
+    anyone_may_write, file_of, is_about, is_privileged, linkage, loader_directories, path_from, resident,
+    unmet_imports,
 };
 
 pub(crate) const OS: Os = if cfg!(windows) {

@@ -86,6 +86,39 @@ pub(crate) fn unmet_imports(_: &Path) -> Vec<PathBuf> {
     Vec::new()
 }
 
+/// The directories in which the loader looks for the program's libraries, if it tells.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub(crate) fn loader_directories() -> Option<Paths> {
+    const RTLD_DI_SERINFO: c_int = 4;
+    const RTLD_DI_SERINFOSIZE: c_int = 5;
+    /// `Dl_serinfo` is a size and a count, then a name and flags for each directory, then the names.
+    #[repr(C)]
+    #[derive(Clone, Copy)]
+    struct Pair(*const c_char, u32);
+    unsafe extern "C" {
+        fn dlinfo(handle: *mut c_void, request: c_int, info: *mut Pair) -> c_int;
+    }
+    // SAFETY: the program is loaded already, so nothing is run.
+    let program = unsafe { Library::open(None::<&Path>, RTLD_LAZY) }.ok()?.into_raw();
+    let mut sizes = [Pair(std::ptr::null(), 0); 2];
+    // SAFETY: the second buffer has the size that the first call asked for, and starts with its answer.
+    unsafe {
+        (dlinfo(program, RTLD_DI_SERINFOSIZE, sizes.as_mut_ptr()) == 0).then_some(())?;
+        let mut info = vec![sizes[0]; sizes[0].0.addr() / size_of::<Pair>() + 2];
+        (dlinfo(program, RTLD_DI_SERINFO, info.as_mut_ptr()) == 0).then_some(())?;
+        let mut dirs = Paths::default();
+        for Pair(name, _) in info.iter().skip(1).take(sizes[0].1 as usize) {
+            dirs.push(path_at(*name)?);
+        }
+        Some(dirs)
+    }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub(crate) fn loader_directories() -> Option<Paths> {
+    None
+}
+
 /// Whether the process has more rights than whoever set its environment.
 #[cfg(any(target_os = "linux", target_os = "android"))]
 pub(crate) fn is_privileged() -> bool {

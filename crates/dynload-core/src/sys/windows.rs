@@ -80,6 +80,11 @@ pub(crate) fn resident() -> Paths {
     files
 }
 
+/// This loader does not tell where it looks.
+pub(crate) fn loader_directories() -> Option<Paths> {
+    None
+}
+
 /// Windows has no set-uid programs.
 pub(crate) fn is_privileged() -> bool {
     false

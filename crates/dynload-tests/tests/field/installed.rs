@@ -166,6 +166,24 @@ mod unix {
     }
 
     #[test]
+    fn what_only_the_loader_knows_of() {
+        for mut world in worlds(&[&CUFFT, &NVJPEG, &OPENCL]) {
+            // It has read its variable at the start, and the probe cannot hide it.
+            let file = world.install("lib");
+            let mut probe = world.set(LOADER_PATH, &["lib"]).command();
+            let outcome = dynload_testkit::run(probe.args(["unset", LOADER_PATH, "load"]));
+            outcome.prints(format!("loaded {} (system loader)", file.display()));
+        }
+        // Only glibc knows which of its subdirectories suit this processor.
+        if cfg!(target_arch = "x86_64") {
+            let mut world = World::new(&CUFFT);
+            world.install("lib/glibc-hwcaps/x86-64-v2");
+            dynload_testkit::run(world.set(LOADER_PATH, &["lib"]).command().arg("load"))
+                .prints("(system loader)");
+        }
+    }
+
+    #[test]
     fn cuffts_compilers_come_from_its_own_install() {
         let mut world = World::new(&CUFFT);
         world.install_as(format!("env/{SITE}/nvidia/cufft/lib"), 11, &fixture("PLAIN"));

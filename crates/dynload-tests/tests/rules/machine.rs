@@ -92,6 +92,9 @@ impl Host for Machine {
         self.run_paths.iter().for_each(|path| paths.add(path));
         paths
     }
+    fn loader_directories(&self) -> Option<Paths> {
+        None
+    }
     fn resident(&self) -> &[PathBuf] {
         &[]
     }
