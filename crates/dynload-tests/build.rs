@@ -1,4 +1,4 @@
-//! Compiles the fixtures for the target, and lists every function of the vendor crates.
+//! Compiles the fixtures for the target, and lists the vendor crates' functions and the manual's pages.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -7,6 +7,19 @@ fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
     fixtures(&out);
     fs::write(out.join("functions.rs"), functions()).unwrap();
+    fs::write(out.join("pages.rs"), pages()).unwrap();
+}
+
+/// A module for each page, with the page as its documentation.
+fn pages() -> String {
+    println!("cargo::rerun-if-changed=../../docs");
+    let top = env::current_dir().unwrap().join("../..");
+    let pages = fs::read_dir(top.join("docs")).unwrap().map(|page| page.unwrap().path());
+    let module = |page: PathBuf| {
+        let name = page.file_stem().unwrap().to_string_lossy().to_lowercase().replace('-', "_");
+        format!("#[doc = include_str!({page:?})]\nmod {name} {{}}\n")
+    };
+    pages.chain([top.join("README.md")]).map(module).collect()
 }
 
 fn fixtures(out: &Path) {

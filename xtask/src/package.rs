@@ -110,6 +110,15 @@ impl User<'_> {
             );
         }
         build(None)?.run()?;
+        self.computes()?;
+
+        let description =
+            format!("Name: mkl\nDescription:\nVersion: 1\nCflags: -I\"{}\"\n", include.display());
+        fs::write(self.dir.join("mkl-sdl.pc"), description)?;
+        build(Some(("MKL_DFTI_DYN_INCLUDE", "")))?
+            .env_remove("MKLROOT")
+            .env("PKG_CONFIG_PATH", &self.dir)
+            .run()?;
         self.computes()
     }
 

@@ -27,7 +27,7 @@ pub fn run(pins: &Pins) -> Result<()> {
             false => (cargo("info --quiet --registry crates-io"), "version: "),
         };
         let answer = ask.arg(name).read()?;
-        let latest = answer.lines().find_map(|line| line.strip_prefix(before)?.split([',', ' ']).next());
+        let latest = answer.lines().find_map(|line| line.strip_prefix(before)?.split([',', ' ', '+']).next());
         let latest = latest.with_context(|| format!("no version of {name} in:\n{answer}"))?;
         println!("{name} {latest}");
         if !versions.contains(&latest) {

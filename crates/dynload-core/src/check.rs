@@ -47,7 +47,7 @@ impl From<io::Error> for Fault {
 
 /// What a sound file asks of the loader.
 #[derive(Debug, Default)]
-pub struct Linkage {
+pub(crate) struct Linkage {
     pub(crate) size: u64,
     pub(crate) soname: Option<String>,
     pub(crate) needed: Paths,
@@ -57,8 +57,8 @@ pub struct Linkage {
     pub(crate) run_path_first: bool,
 }
 
-/// Checks that `path` is a whole library for this processor, in bounded time and memory.
-pub fn linkage(path: &Path) -> Result<Linkage, Fault> {
+/// Checks a file, and reads what it asks of the loader, in bounded time and memory.
+pub(crate) fn linkage(path: &Path) -> Result<Linkage, Fault> {
     let mut metadata = path.symlink_metadata()?;
     if metadata.is_symlink() {
         metadata = match path.metadata().map_err(Fault::from) {
@@ -78,7 +78,7 @@ pub fn linkage(path: &Path) -> Result<Linkage, Fault> {
     Err(Fault::broken(format_args!("it is {fault}")))
 }
 
-/// As [`linkage`], for a file that only has to be sound.
+/// Checks that a file is a whole library for this processor.
 pub fn check(path: &Path) -> Result<(), Fault> {
     linkage(path).map(drop)
 }

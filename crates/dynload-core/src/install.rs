@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::dependencies::{Dependencies, resident};
 use crate::description::Platform;
 use crate::host::{Host, Machine};
+use crate::name::find;
 use crate::paths::{Paths, file_name, real_path};
 use crate::search::template;
 use crate::sys::Mode;
@@ -31,6 +32,17 @@ impl Install {
     /// The name that the library gives itself, or failing that its file's.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The names in the library's directory that hold `part`.
+    pub fn files_named(&self, part: &str) -> Paths {
+        let mut names = Paths::default();
+        Machine::new().list(self.directory(), &mut |name| {
+            if find(name.as_encoded_bytes(), part).is_some() {
+                names.add(name.as_ref());
+            }
+        });
+        names
     }
 
     /// Whether a sound copy of a companion library can be had, from this install or the system.

@@ -8,7 +8,7 @@ use core::ffi::c_char;
 use core::sync::atomic::{AtomicBool, Ordering};
 use std::ffi::CString;
 
-use dynload_core::vendor::{find, log};
+use dynload_core::vendor::log;
 
 use crate::object::MSVC;
 use crate::{Error, Loaded, Origin};
@@ -31,23 +31,20 @@ pub(crate) fn before_use(library: &'static Loaded, function: &str) -> Result<(),
 
 fn offer(library: &Loaded) {
     let install = library.install();
-    let files = install.directory().read_dir().into_iter().flatten().flatten();
-    let mut resources = files
-        .filter_map(|file| file.file_name().into_string().ok())
-        .filter(|name| find(name.as_bytes(), "nvinfer_builder_resource").is_some());
+    let resources = install.files_named("nvinfer_builder_resource");
     type SetPath = unsafe extern "C" fn(*const c_char) -> bool;
     // SAFETY: this is the header's signature.
     if let Some(set_path) = unsafe { library.export::<SetPath>(SET_PATH) } {
         // The header says that it is prepended to a name, so it gets a final separator.
         let directory = install.directory().join("").into_os_string().into_encoded_bytes();
-        if let (Some(_), Ok(directory)) = (resources.next(), CString::new(directory)) {
+        if let (Some(_), Ok(directory)) = (resources.first(), CString::new(directory)) {
             // SAFETY: it is a C string, which is never freed in case TensorRT keeps the pointer.
             if !unsafe { set_path(directory.into_raw()) } {
                 log::warn!("TensorRT refuses to look beside itself for its builder's resources");
             }
         }
     } else if MSVC {
-        for why in resources.filter_map(|name| install.open_global(&name).err()) {
+        for why in resources.iter().filter_map(|name| install.open_global(name.to_str()?).err()) {
             log::warn!("TensorRT's builder may lack a resource: {why}");
         }
     }

@@ -97,7 +97,7 @@ unsafe extern "C" fn receive(this: &Instance<Sink>, severity: Severity, message:
         let _ = ERRORS.try_with(|cell| {
             if let Some(errors) = &mut *cell.borrow_mut() {
                 errors.push_str("\n  ");
-                errors.push_str(message.trim_end());
+                errors.push_str(message.trim_ascii_end());
             }
         });
     }

@@ -1,0 +1,109 @@
+# Each job's work is one command, which also runs on a developer's machine.
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+env:
+  # The listings of the public API, and clippy's verdict, depend on the compiler.
+  RUST: "1.95"
+
+jobs:
+  linux:
+    name: ${{ matrix.run }}
+    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - run: cargo xtask test
+          - run: cargo fmt --all --check
+          - run: cargo clippy --workspace --all-targets --features dynload-bench/build -- --deny warnings
+          - run: cargo xtask api --check
+          - run: cargo xtask package
+          - run: cargo xtask cross
+            apt: gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user gcc-mingw-w64-x86-64 wine wine64
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          # One job depends on the checkout by a git URL.
+          fetch-depth: 0
+      - uses: dtolnay/rust-toolchain@master
+        with:
+          toolchain: ${{ env.RUST }}
+          components: clippy, rustfmt, rust-src
+      - if: matrix.apt
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends ${{ matrix.apt }}
+      - run: ${{ matrix.run }}
+
+  oldest-rust:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: dtolnay/rust-toolchain@1.88
+      - run: cargo check --package dynload-doctor --package dynload-bindgen
+
+  container:
+    name: ${{ matrix.job }}
+    runs-on: ubuntu-24.04
+    container: ${{ matrix.image }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - job: cuda-11
+            image: nvidia/cuda:11.8.0-devel-ubuntu22.04
+            apt: libclang-dev
+          - job: cuda-12
+            image: nvidia/cuda:12.3.0-devel-ubuntu22.04
+            apt: libclang-dev
+          - job: cuda-13
+            image: nvidia/cuda:13.0.1-devel-ubuntu24.04
+            apt: libclang-dev
+          - job: cuda-runtime
+            image: nvidia/cuda:13.0.1-runtime-ubuntu24.04
+          - job: oneapi
+            image: intel/oneapi-basekit:2025.3.2-0-devel-ubuntu24.04
+            apt: libclang-dev
+          - job: tensorrt
+            image: nvcr.io/nvidia/tensorrt:24.11-py3
+            apt: libclang-dev
+          # Khronos builds its SDK in this image, which has a CPU device but no headers or loader.
+          - job: opencl
+            image: khronosgroup/docker-images:opencl-sdk-intelcpu-ubuntu-22.04.20230717
+            apt: libclang-dev ocl-icd-opencl-dev
+          - job: bare
+            image: debian:12-slim
+    steps:
+      - run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates curl gcc git libc6-dev pkg-config ${{ matrix.apt }}
+        env:
+          DEBIAN_FRONTEND: noninteractive
+      - uses: actions/checkout@v5
+      - uses: dtolnay/rust-toolchain@master
+        with:
+          toolchain: ${{ env.RUST }}
+      - run: cargo xtask container ${{ matrix.job }}
+
+  other-systems:
+    name: ${{ matrix.os }}
+    runs-on: ${{ matrix.os }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - os: windows-2025
+            real: cargo xtask demo
+          - os: macos-15
+            real: cargo run --package dynload-doctor -- --verbose
+    steps:
+      - uses: actions/checkout@v5
+      - uses: dtolnay/rust-toolchain@master
+        with:
+          toolchain: ${{ env.RUST }}
+      - run: cargo test --workspace
+      - run: ${{ matrix.real }}
