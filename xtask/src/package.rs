@@ -39,14 +39,14 @@ fn package(dir: &Path) -> Result<String> {
     let names: Vec<_> =
         published.filter_map(|it| Some((it["name"].as_str()?, it["version"].as_str()?))).collect();
     let selection = || names.iter().flat_map(|(name, _)| ["--package", name]);
-    // Verifying would build them against the copies that Cargo kept of an earlier run's packages.
-    // They are all built below instead.
-    cargo("package --quiet --allow-dirty --no-verify").args(selection()).run()?;
+    // In a new directory, so that Cargo cannot verify them against an earlier run's packages.
+    let out = dir.join("target");
+    cargo("package --quiet --allow-dirty --target-dir").arg(&out).args(selection()).run()?;
     cargo("doc --no-deps").args(selection()).env("RUSTDOCFLAGS", "--deny warnings").run()?;
 
     let mut patches = String::from("[patch.crates-io]\n");
     for (name, version) in &names {
-        let archive = File::open(target_dir().join(format!("package/{name}-{version}.crate")))?;
+        let archive = File::open(out.join(format!("package/{name}-{version}.crate")))?;
         tar::Archive::new(flate2::read::GzDecoder::new(archive)).unpack(dir)?;
         fs::rename(dir.join(format!("{name}-{version}")), dir.join(name))?;
         for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {

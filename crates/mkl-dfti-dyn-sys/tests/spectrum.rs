@@ -38,7 +38,18 @@ fn spectrum(bytes: &[u8]) -> Outcome {
 #[ignore = "needs MKL"]
 fn the_tones_are_found_in_every_format() {
     use SampleFormat::{Float, Int};
-    for file in [wav(1, 16, Int, 1.0), wav(1, 8, Int, 1.0), wav(2, 24, Int, 3.3), wav(6, 32, Float, 0.7)] {
+    let plain = wav(1, 16, Int, 1.0);
+    let with_odd_chunk =
+        [b"RIFF\xff\xff\xff\xff", &plain[8..36], b"note\x03\0\0\0odd\0", &plain[36..]].concat();
+    let from_a_pipe = [b"RIFF\xff\xff\xff\xff", &plain[8..40], &[0xff; 4], &plain[44..]].concat();
+    for file in [
+        plain,
+        with_odd_chunk,
+        from_a_pipe,
+        wav(1, 8, Int, 1.0),
+        wav(2, 24, Int, 3.3),
+        wav(6, 32, Float, 0.7),
+    ] {
         let outcome = spectrum(&file);
         let numbers = outcome.exits(0).stdout.split_whitespace().filter_map(|word| word.parse::<f64>().ok());
         let found: Vec<_> = numbers.collect();
@@ -49,7 +60,6 @@ fn the_tones_are_found_in_every_format() {
 }
 
 #[test]
-#[ignore = "needs MKL"]
 fn a_file_that_is_cut_short_is_a_message() {
     let whole = wav(1, 16, SampleFormat::Int, 1.0);
     spectrum(&whole[..whole.len() / 2]).exits(1).complains("cut short");
@@ -58,7 +68,9 @@ fn a_file_that_is_cut_short_is_a_message() {
 #[test]
 fn a_file_that_is_no_recording_is_a_message() {
     let whole = wav(1, 16, SampleFormat::Int, 0.1);
-    for bytes in [&[][..], b"ID3 this is an MP3 file", &whole[..30]] {
+    let mut too_many_channels = wav(6, 24, SampleFormat::Int, 0.1);
+    too_many_channels[22] = 255;
+    for bytes in [&[][..], b"ID3 this is an MP3 file", &whole[..30], &too_many_channels] {
         spectrum(bytes).exits(1).complains("as a WAV file");
     }
     spectrum(&wav(1, 16, SampleFormat::Int, 0.0)).exits(1).complains("too short");

@@ -45,7 +45,8 @@ impl<'a> Run<'a> {
 
     /// The user's own path: a file, a directory, an install, or a Python environment.
     fn only(&mut self, path: &Path) {
-        if self.host.list(path, &mut |_| ()) == Listing::Absent {
+        // Only a directory has a `.` below it. Windows drops the dot, so it is asked for a listing too.
+        if !self.host.exists(&path.join(".")) || self.host.list(path, &mut |_| ()) == Listing::Absent {
             (self.visit)(Candidate { path, origin: self.origin, by_name: false, refusal: None });
         } else {
             self.root(path);

@@ -81,7 +81,7 @@ fn the_current_directory_is_not_searched() {
 #[test]
 #[cfg(unix)]
 #[ignore = "needs root, or a second group, to make a set-gid program"]
-fn a_privileged_program_ignores_the_environment() {
+fn extra_a_privileged_program_ignores_the_environment() {
     use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
     let groups = dynload_testkit::run(std::process::Command::new("id").arg("-G")).stdout;
     for mut world in worlds(&ALL) {

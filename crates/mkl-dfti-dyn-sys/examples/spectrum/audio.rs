@@ -1,12 +1,14 @@
-//! From a WAV file to its strongest frequencies, with the Fourier transform left to the caller.
+//! From a recording to its strongest frequencies, with the Fourier transform left to the caller.
+
+#[path = "wav.rs"]
+mod wav;
 
 use std::f32::consts::TAU;
 use std::fs::File;
-use std::io::{BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use hound::{SampleFormat, WavReader};
+use symphonia::core::io::MediaSource;
 
 const LONGEST_FRAME: usize = 1 << 16;
 const SHORTEST_FRAME: usize = 16;
@@ -15,35 +17,34 @@ const SHOWN: usize = 5;
 const FLOOR: f64 = 50.0;
 
 pub struct Recording {
-    reader: WavReader<Box<dyn Read>>,
+    wav: wav::Wav,
     name: String,
+    /// One frame of every channel, interleaved. The rest is read as it is needed.
+    block: Vec<f32>,
 }
 
 impl Recording {
     pub fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
-        Self::new(Box::new(BufReader::new(file)), name)
+        Self::new(Box::new(file), name)
     }
 
-    pub fn new(bytes: Box<dyn Read>, name: String) -> Result<Self> {
-        let reader = WavReader::new(bytes).with_context(|| {
-            format!("cannot read {name} as a WAV file of integer or 32-bit float samples")
-        })?;
-        ensure!(reader.spec().sample_rate > 0, "cannot read {name}: its sample rate is zero");
-        ensure!(reader.duration() as usize >= SHORTEST_FRAME, "{name} is too short to have a frequency");
-        Ok(Self { reader, name })
+    pub fn new(bytes: Box<dyn MediaSource>, name: String) -> Result<Self> {
+        let mut wav = wav::Wav::new(bytes).with_context(|| format!("cannot read {name} as a WAV file"))?;
+        let block = wav.take(LONGEST_FRAME * wav.channels).with_context(|| format!("cannot read {name}"))?;
+        ensure!(block.len() >= SHORTEST_FRAME * wav.channels, "{name} is too short to have a frequency");
+        Ok(Self { wav, name, block })
     }
 
-    /// The recording is cut into equal frames of this many samples, so memory stays small.
+    /// How many samples each transform takes.
     pub fn frame_length(&self) -> usize {
-        let samples = self.reader.duration() as usize;
-        samples / samples.div_ceil(LONGEST_FRAME)
+        self.block.len() / self.wav.channels
     }
 
     /// A line for each of the strongest frequencies.
     pub fn strongest(mut self, transform: impl FnMut(&mut [f32]) -> Result<Vec<[f32; 2]>>) -> Result<String> {
-        let hertz_per_bin = f64::from(self.reader.spec().sample_rate) / self.frame_length() as f64;
+        let hertz_per_bin = f64::from(self.wav.rate) / self.frame_length() as f64;
         let levels = self.levels(transform).with_context(|| format!("cannot analyse {}", self.name))?;
         let mut peaks = Vec::new();
         for (before, window) in levels.windows(3).enumerate() {
@@ -65,30 +66,29 @@ impl Recording {
     /// Each bin's mean power, in decibels against a full-scale sine. Channels are transformed
     /// apart, since they could cancel in a mix.
     fn levels(&mut self, mut transform: impl FnMut(&mut [f32]) -> Result<Vec<[f32; 2]>>) -> Result<Vec<f64>> {
-        let (spec, length) = (self.reader.spec(), self.frame_length());
-        let (channels, frames) = (usize::from(spec.channels), self.reader.duration() as usize / length);
-        let full_scale = (f32::from(spec.bits_per_sample) - 1.0).exp2();
-        let mut samples: Box<dyn Iterator<Item = hound::Result<f32>>> = match spec.sample_format {
-            SampleFormat::Float => Box::new(self.reader.samples()),
-            SampleFormat::Int => Box::new(self.reader.samples::<i32>().map(|s| Ok(s? as f32 / full_scale))),
-        };
+        let (channels, length) = (self.wav.channels, self.frame_length());
         let hann: Vec<_> = (0..length).map(|at| 1.0 - (TAU * at as f32 / length as f32).cos()).collect();
-        let mut power = vec![0.0; length / 2 + 1];
-        for _ in 0..frames {
-            let block = samples.by_ref().take(length * channels).collect::<Result<Vec<_>, _>>();
-            let block = block.context("its samples are cut short, or in a format that is not supported")?;
-            ensure!(block.iter().all(|sample| sample.is_finite()), "a sample is not a number");
+        let (mut power, mut frames) = (vec![0.0; length / 2 + 1], 0.0);
+        loop {
             for channel in 0..channels {
-                let own = || block[channel..].iter().step_by(channels);
+                let own = || self.block[channel..].iter().step_by(channels);
                 let mean = (own().map(|&sample| f64::from(sample)).sum::<f64>() / length as f64) as f32;
                 let mut frame: Vec<_> =
                     own().zip(&hann).map(|(sample, hann)| (sample - mean) * hann).collect();
                 for (sum, [re, im]) in power.iter_mut().zip(transform(&mut frame)?) {
                     *sum += f64::from(re).powi(2) + f64::from(im).powi(2);
                 }
+                frames += 1.0;
             }
+            // Frames overlap by half, so that the window hides no part of the recording.
+            let next = self.wav.take(length.div_ceil(2) * channels)?;
+            if next.is_empty() {
+                break;
+            }
+            self.block.drain(..next.len());
+            self.block.extend(next);
         }
-        let scale = (2.0 / length as f64).powi(2) / (frames * channels) as f64;
+        let scale = (2.0 / length as f64).powi(2) / frames;
         Ok(power.iter().map(|power| 10.0 * (power * scale).max(1e-30).log10()).collect())
     }
 }

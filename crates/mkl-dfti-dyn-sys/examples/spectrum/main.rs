@@ -11,7 +11,7 @@ use clap::Parser;
 /// Prints the strongest frequencies in a WAV file.
 #[derive(Parser)]
 struct Arguments {
-    /// A WAV file of integer or 32-bit float samples
+    /// A WAV file that is not compressed
     file: PathBuf,
 }
 

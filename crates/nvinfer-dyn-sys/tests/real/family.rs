@@ -1,6 +1,5 @@
 //! The products with no builder, and the releases whose classes we do not know.
 
-use dynload_testkit::{in_child, site};
 use nvinfer_dyn_sys::*;
 
 use crate::{NO_DRIVER, assert_says, with_each};
@@ -38,15 +37,25 @@ fn an_rtx_with_other_tables_is_refused_by_version() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs TensorRT 8.5.3, cuBLAS 11 and cuDNN 8"]
 fn extra_tensorrt_8_keeps_its_c_functions_and_its_plugins() {
+    // The plugin library must find what it links to in the sibling wheels.
+    let packages = tempfile::tempdir().unwrap();
     let set_up = |_: &(), child: &mut std::process::Command| {
-        let others = [("cublas-11", "cublas"), ("cudnn-8", "cudnn"), ("cudart-11", "cuda_runtime")];
-        let others = others.map(|(id, name)| site(id).join("nvidia").join(name).join("lib"));
-        child.env("LD_LIBRARY_PATH", std::env::join_paths(others).unwrap());
-        child.env("PYTHONPATH", site("tensorrt-8"));
+        std::fs::create_dir(packages.path().join("nvidia")).unwrap();
+        let wheels = [
+            ("cublas-11", "nvidia/cublas"),
+            ("cudnn-8", "nvidia/cudnn"),
+            ("cudart-11", "nvidia/cuda_runtime"),
+        ];
+        for (id, dir) in wheels.into_iter().chain([("tensorrt-8", "tensorrt")]) {
+            std::os::unix::fs::symlink(dynload_testkit::site(id).join(dir), packages.path().join(dir))
+                .unwrap();
+        }
+        child.env("PYTHONPATH", packages.path());
     };
-    in_child(&[()], set_up, |()| {
+    dynload_testkit::in_child(&[()], set_up, |()| {
         assert_eq!(load().unwrap().version(), Some(Version::new(8, 5, 3)));
         assert_eq!(product().unwrap(), Product::Full);
         // SAFETY: the logger may be null, and the method is refused before the object is read.
