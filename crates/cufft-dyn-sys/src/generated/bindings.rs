@@ -11,15 +11,15 @@ pub struct float2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < float2 > () == 8);
-    assert!(align_of:: < float2 > () == 8);
+    assert!(size_of::<float2>() == 8);
+    assert!(align_of::<float2>() == 8);
     assert!(offset_of!(float2, x) == 0);
     assert!(offset_of!(float2, y) == 4);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < float2 > () == 8);
-    assert!(align_of:: < float2 > () == 8);
+    assert!(size_of::<float2>() == 8);
+    assert!(align_of::<float2>() == 8);
     assert!(offset_of!(float2, x) == 0);
     assert!(offset_of!(float2, y) == 4);
 };
@@ -38,15 +38,15 @@ pub struct double2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < double2 > () == 16);
-    assert!(align_of:: < double2 > () == 16);
+    assert!(size_of::<double2>() == 16);
+    assert!(align_of::<double2>() == 16);
     assert!(offset_of!(double2, x) == 0);
     assert!(offset_of!(double2, y) == 8);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < double2 > () == 16);
-    assert!(align_of:: < double2 > () == 16);
+    assert!(size_of::<double2>() == 16);
+    assert!(align_of::<double2>() == 16);
     assert!(offset_of!(double2, x) == 0);
     assert!(offset_of!(double2, y) == 8);
 };
@@ -232,8 +232,8 @@ pub struct cudaXtDesc_t {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cudaXtDesc_t > () == 1296);
-    assert!(align_of:: < cudaXtDesc_t > () == 8);
+    assert!(size_of::<cudaXtDesc_t>() == 1296);
+    assert!(align_of::<cudaXtDesc_t>() == 8);
     assert!(offset_of!(cudaXtDesc_t, version) == 0);
     assert!(offset_of!(cudaXtDesc_t, nGPUs) == 4);
     assert!(offset_of!(cudaXtDesc_t, GPUs) == 8);
@@ -243,8 +243,8 @@ const _: () = {
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cudaXtDesc_t > () == 780);
-    assert!(align_of:: < cudaXtDesc_t > () == 4);
+    assert!(size_of::<cudaXtDesc_t>() == 780);
+    assert!(align_of::<cudaXtDesc_t>() == 4);
     assert!(offset_of!(cudaXtDesc_t, version) == 0);
     assert!(offset_of!(cudaXtDesc_t, nGPUs) == 4);
     assert!(offset_of!(cudaXtDesc_t, GPUs) == 8);
@@ -270,8 +270,8 @@ pub struct cudaLibXtDesc_t {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cudaLibXtDesc_t > () == 32);
-    assert!(align_of:: < cudaLibXtDesc_t > () == 8);
+    assert!(size_of::<cudaLibXtDesc_t>() == 32);
+    assert!(align_of::<cudaLibXtDesc_t>() == 8);
     assert!(offset_of!(cudaLibXtDesc_t, version) == 0);
     assert!(offset_of!(cudaLibXtDesc_t, descriptor) == 8);
     assert!(offset_of!(cudaLibXtDesc_t, library) == 16);
@@ -280,8 +280,8 @@ const _: () = {
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cudaLibXtDesc_t > () == 20);
-    assert!(align_of:: < cudaLibXtDesc_t > () == 4);
+    assert!(size_of::<cudaLibXtDesc_t>() == 20);
+    assert!(align_of::<cudaLibXtDesc_t>() == 4);
     assert!(offset_of!(cudaLibXtDesc_t, version) == 0);
     assert!(offset_of!(cudaLibXtDesc_t, descriptor) == 4);
     assert!(offset_of!(cudaLibXtDesc_t, library) == 8);
@@ -357,8 +357,8 @@ pub struct cufftXt1dFactors_t {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cufftXt1dFactors_t > () == 96);
-    assert!(align_of:: < cufftXt1dFactors_t > () == 8);
+    assert!(size_of::<cufftXt1dFactors_t>() == 96);
+    assert!(align_of::<cufftXt1dFactors_t>() == 8);
     assert!(offset_of!(cufftXt1dFactors_t, size) == 0);
     assert!(offset_of!(cufftXt1dFactors_t, stringCount) == 8);
     assert!(offset_of!(cufftXt1dFactors_t, stringLength) == 16);
@@ -376,8 +376,8 @@ const _: () = {
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cufftXt1dFactors_t > () == 96);
-    assert!(align_of:: < cufftXt1dFactors_t > () == 8);
+    assert!(size_of::<cufftXt1dFactors_t>() == 96);
+    assert!(align_of::<cufftXt1dFactors_t>() == 8);
     assert!(offset_of!(cufftXt1dFactors_t, size) == 0);
     assert!(offset_of!(cufftXt1dFactors_t, stringCount) == 8);
     assert!(offset_of!(cufftXt1dFactors_t, stringLength) == 16);
@@ -587,16 +587,16 @@ pub struct cufftBox3d_t {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cufftBox3d_t > () == 72);
-    assert!(align_of:: < cufftBox3d_t > () == 8);
+    assert!(size_of::<cufftBox3d_t>() == 72);
+    assert!(align_of::<cufftBox3d_t>() == 8);
     assert!(offset_of!(cufftBox3d_t, lower) == 0);
     assert!(offset_of!(cufftBox3d_t, upper) == 24);
     assert!(offset_of!(cufftBox3d_t, strides) == 48);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cufftBox3d_t > () == 36);
-    assert!(align_of:: < cufftBox3d_t > () == 4);
+    assert!(size_of::<cufftBox3d_t>() == 36);
+    assert!(align_of::<cufftBox3d_t>() == 4);
     assert!(offset_of!(cufftBox3d_t, lower) == 0);
     assert!(offset_of!(cufftBox3d_t, upper) == 12);
     assert!(offset_of!(cufftBox3d_t, strides) == 24);

@@ -15,11 +15,13 @@ use mkl_dfti_dyn_sys::DFTI_FORWARD_SCALE;
 mod linked {
     use super::*;
 
+    #[link(name = "jobs", kind = "static")]
     #[link(name = "libcufft.so.12", modifiers = "+verbatim")]
     #[link(name = "libOpenCL.so.1", modifiers = "+verbatim")]
     #[link(name = "libmkl_rt.so.3", modifiers = "+verbatim")]
     unsafe extern "C" {
         pub fn cufftGetVersion(version: *mut c_int) -> c_int;
+        pub fn c_version(times: u64, version: *mut c_int);
         pub fn clFlush(queue: *mut c_void) -> c_int;
         pub fn DftiSetValue(descriptor: *mut c_void, parameter: c_int, ...) -> c_long;
     }
@@ -38,9 +40,18 @@ fn table() -> &'static Table {
     })
 }
 
-/// Kept out of line, so that each way has a loop of its own with nothing else in it.
+/// Where a loop happens to lie in a cache line changes its time by a fifth, so the calls are
+/// spread over four copies of it that lie differently.
+fn repeat<T>(times: u64, call: impl Fn() -> T + Copy) {
+    for copy in [shifted::<0, T, _>, shifted::<16, T, _>, shifted::<32, T, _>, shifted::<48, T, _>] {
+        copy(times / 4, call);
+    }
+}
+
 #[inline(never)]
-fn repeat<T>(times: u64, mut call: impl FnMut() -> T) {
+fn shifted<const NOPS: usize, T, F: Fn() -> T>(times: u64, call: F) {
+    // SAFETY: these instructions do nothing.
+    unsafe { std::arch::asm!(".balign 64", ".rept {}", "nop", ".endr", const NOPS, options(nomem, nostack)) };
     for _ in 0..times {
         call();
     }
@@ -54,6 +65,7 @@ fn call(function: &str, way: &str, times: u64) {
         match (function, way) {
             ("cufft", "dynload") => repeat(times, move || cufft_dyn_sys::cufftGetVersion(out)),
             ("cufft", "linked") => repeat(times, move || linked::cufftGetVersion(out)),
+            ("cufft", "c") => linked::c_version(times, out),
             ("cufft", "cudarc") => repeat(times, move || cudarc::cufft::sys::cufftGetVersion(out)),
             ("cufft", "bindgen") => repeat(times, move || table().version.as_ref().expect("a function")(out)),
             ("cufft", "pointer") => {
@@ -102,12 +114,10 @@ fn main() {
             };
             seconds(on_all) / TIMES as f64
         };
-        let costs = compare(201, || time("dynload"), || time("linked"));
-        report(
-            &format!("cufftGetVersion on {threads} thread(s), beside a linked call"),
-            costs,
-            (1e9, "ns"),
-            1.05,
-        );
+        for (way, language) in [("linked", "Rust"), ("c", "C")] {
+            let name =
+                format!("cufftGetVersion on {threads} thread(s), beside a linked call from {language}");
+            report(&name, compare(201, || time("dynload"), || time(way)), (1e9, "ns"), 1.05);
+        }
     }
 }

@@ -40,7 +40,9 @@ pub(super) fn file(model: &Model, module: &Module) -> Result<String> {
         #exports
         #extensions
     };
-    Ok(format!("{BANNER}{}", prettyplease::unparse(&syn::parse2(file)?)))
+    // Inside `assert!`, prettyplease prints bare tokens.
+    let text = prettyplease::unparse(&syn::parse2(file)?).replace(":: < ", "::<").replace(" > ()", ">()");
+    Ok(format!("{BANNER}{text}"))
 }
 
 fn declaration(model: &Model, module: &Module, name: &String, entry: &Entry) -> TokenStream {

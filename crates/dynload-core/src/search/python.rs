@@ -169,7 +169,7 @@ fn add_pyenv_versions(host: &dyn Host, root: &Path, prefixes: &mut Paths) {
 /// The value of `key = value` in `pyvenv.cfg`.
 #[inline(never)]
 fn setting<'a>(config: &'a [u8], key: &str) -> &'a [u8] {
-    for line in config.split(|byte| *byte == b'\n') {
+    for line in config.split(|byte| matches!(byte, b'\n' | b'\r')) {
         if let Some(equals) = line.iter().position(|byte| *byte == b'=')
             && same(line[..equals].trim_ascii(), key.as_bytes())
         {

@@ -10,15 +10,15 @@ pub struct _MKL_Complex8 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _MKL_Complex8 > () == 8);
-    assert!(align_of:: < _MKL_Complex8 > () == 4);
+    assert!(size_of::<_MKL_Complex8>() == 8);
+    assert!(align_of::<_MKL_Complex8>() == 4);
     assert!(offset_of!(_MKL_Complex8, real) == 0);
     assert!(offset_of!(_MKL_Complex8, imag) == 4);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _MKL_Complex8 > () == 8);
-    assert!(align_of:: < _MKL_Complex8 > () == 4);
+    assert!(size_of::<_MKL_Complex8>() == 8);
+    assert!(align_of::<_MKL_Complex8>() == 4);
     assert!(offset_of!(_MKL_Complex8, real) == 0);
     assert!(offset_of!(_MKL_Complex8, imag) == 4);
 };
@@ -37,15 +37,15 @@ pub struct _MKL_Complex16 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _MKL_Complex16 > () == 16);
-    assert!(align_of:: < _MKL_Complex16 > () == 8);
+    assert!(size_of::<_MKL_Complex16>() == 16);
+    assert!(align_of::<_MKL_Complex16>() == 8);
     assert!(offset_of!(_MKL_Complex16, real) == 0);
     assert!(offset_of!(_MKL_Complex16, imag) == 8);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _MKL_Complex16 > () == 16);
-    assert!(align_of:: < _MKL_Complex16 > () == 8);
+    assert!(size_of::<_MKL_Complex16>() == 16);
+    assert!(align_of::<_MKL_Complex16>() == 8);
     assert!(offset_of!(_MKL_Complex16, real) == 0);
     assert!(offset_of!(_MKL_Complex16, imag) == 8);
 };
@@ -70,8 +70,8 @@ pub struct MKLVersion {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < MKLVersion > () == 48);
-    assert!(align_of:: < MKLVersion > () == 8);
+    assert!(size_of::<MKLVersion>() == 48);
+    assert!(align_of::<MKLVersion>() == 8);
     assert!(offset_of!(MKLVersion, MajorVersion) == 0);
     assert!(offset_of!(MKLVersion, MinorVersion) == 4);
     assert!(offset_of!(MKLVersion, UpdateVersion) == 8);
@@ -83,8 +83,8 @@ const _: () = {
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < MKLVersion > () == 32);
-    assert!(align_of:: < MKLVersion > () == 4);
+    assert!(size_of::<MKLVersion>() == 32);
+    assert!(align_of::<MKLVersion>() == 4);
     assert!(offset_of!(MKLVersion, MajorVersion) == 0);
     assert!(offset_of!(MKLVersion, MinorVersion) == 4);
     assert!(offset_of!(MKLVersion, UpdateVersion) == 8);

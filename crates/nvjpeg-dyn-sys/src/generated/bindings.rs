@@ -193,15 +193,15 @@ pub struct nvjpegImage_t {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < nvjpegImage_t > () == 64);
-    assert!(align_of:: < nvjpegImage_t > () == 8);
+    assert!(size_of::<nvjpegImage_t>() == 64);
+    assert!(align_of::<nvjpegImage_t>() == 8);
     assert!(offset_of!(nvjpegImage_t, channel) == 0);
     assert!(offset_of!(nvjpegImage_t, pitch) == 32);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < nvjpegImage_t > () == 32);
-    assert!(align_of:: < nvjpegImage_t > () == 4);
+    assert!(size_of::<nvjpegImage_t>() == 32);
+    assert!(align_of::<nvjpegImage_t>() == 4);
     assert!(offset_of!(nvjpegImage_t, channel) == 0);
     assert!(offset_of!(nvjpegImage_t, pitch) == 16);
 };
@@ -227,15 +227,15 @@ pub struct nvjpegDevAllocator_t {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < nvjpegDevAllocator_t > () == 16);
-    assert!(align_of:: < nvjpegDevAllocator_t > () == 8);
+    assert!(size_of::<nvjpegDevAllocator_t>() == 16);
+    assert!(align_of::<nvjpegDevAllocator_t>() == 8);
     assert!(offset_of!(nvjpegDevAllocator_t, dev_malloc) == 0);
     assert!(offset_of!(nvjpegDevAllocator_t, dev_free) == 8);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < nvjpegDevAllocator_t > () == 8);
-    assert!(align_of:: < nvjpegDevAllocator_t > () == 4);
+    assert!(size_of::<nvjpegDevAllocator_t>() == 8);
+    assert!(align_of::<nvjpegDevAllocator_t>() == 4);
     assert!(offset_of!(nvjpegDevAllocator_t, dev_malloc) == 0);
     assert!(offset_of!(nvjpegDevAllocator_t, dev_free) == 4);
 };
@@ -253,15 +253,15 @@ pub struct nvjpegPinnedAllocator_t {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < nvjpegPinnedAllocator_t > () == 16);
-    assert!(align_of:: < nvjpegPinnedAllocator_t > () == 8);
+    assert!(size_of::<nvjpegPinnedAllocator_t>() == 16);
+    assert!(align_of::<nvjpegPinnedAllocator_t>() == 8);
     assert!(offset_of!(nvjpegPinnedAllocator_t, pinned_malloc) == 0);
     assert!(offset_of!(nvjpegPinnedAllocator_t, pinned_free) == 8);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < nvjpegPinnedAllocator_t > () == 8);
-    assert!(align_of:: < nvjpegPinnedAllocator_t > () == 4);
+    assert!(size_of::<nvjpegPinnedAllocator_t>() == 8);
+    assert!(align_of::<nvjpegPinnedAllocator_t>() == 4);
     assert!(offset_of!(nvjpegPinnedAllocator_t, pinned_malloc) == 0);
     assert!(offset_of!(nvjpegPinnedAllocator_t, pinned_free) == 4);
 };
@@ -312,16 +312,16 @@ pub struct nvjpegDevAllocatorV2_t {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < nvjpegDevAllocatorV2_t > () == 24);
-    assert!(align_of:: < nvjpegDevAllocatorV2_t > () == 8);
+    assert!(size_of::<nvjpegDevAllocatorV2_t>() == 24);
+    assert!(align_of::<nvjpegDevAllocatorV2_t>() == 8);
     assert!(offset_of!(nvjpegDevAllocatorV2_t, dev_malloc) == 0);
     assert!(offset_of!(nvjpegDevAllocatorV2_t, dev_free) == 8);
     assert!(offset_of!(nvjpegDevAllocatorV2_t, dev_ctx) == 16);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < nvjpegDevAllocatorV2_t > () == 12);
-    assert!(align_of:: < nvjpegDevAllocatorV2_t > () == 4);
+    assert!(size_of::<nvjpegDevAllocatorV2_t>() == 12);
+    assert!(align_of::<nvjpegDevAllocatorV2_t>() == 4);
     assert!(offset_of!(nvjpegDevAllocatorV2_t, dev_malloc) == 0);
     assert!(offset_of!(nvjpegDevAllocatorV2_t, dev_free) == 4);
     assert!(offset_of!(nvjpegDevAllocatorV2_t, dev_ctx) == 8);
@@ -341,16 +341,16 @@ pub struct nvjpegPinnedAllocatorV2_t {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < nvjpegPinnedAllocatorV2_t > () == 24);
-    assert!(align_of:: < nvjpegPinnedAllocatorV2_t > () == 8);
+    assert!(size_of::<nvjpegPinnedAllocatorV2_t>() == 24);
+    assert!(align_of::<nvjpegPinnedAllocatorV2_t>() == 8);
     assert!(offset_of!(nvjpegPinnedAllocatorV2_t, pinned_malloc) == 0);
     assert!(offset_of!(nvjpegPinnedAllocatorV2_t, pinned_free) == 8);
     assert!(offset_of!(nvjpegPinnedAllocatorV2_t, pinned_ctx) == 16);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < nvjpegPinnedAllocatorV2_t > () == 12);
-    assert!(align_of:: < nvjpegPinnedAllocatorV2_t > () == 4);
+    assert!(size_of::<nvjpegPinnedAllocatorV2_t>() == 12);
+    assert!(align_of::<nvjpegPinnedAllocatorV2_t>() == 4);
     assert!(offset_of!(nvjpegPinnedAllocatorV2_t, pinned_malloc) == 0);
     assert!(offset_of!(nvjpegPinnedAllocatorV2_t, pinned_free) == 4);
     assert!(offset_of!(nvjpegPinnedAllocatorV2_t, pinned_ctx) == 8);

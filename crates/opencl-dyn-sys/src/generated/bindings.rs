@@ -21,14 +21,14 @@ pub struct cl_char2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_char2 > () == 2);
-    assert!(align_of:: < cl_char2 > () == 2);
+    assert!(size_of::<cl_char2>() == 2);
+    assert!(align_of::<cl_char2>() == 2);
     assert!(offset_of!(cl_char2, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_char2 > () == 2);
-    assert!(align_of:: < cl_char2 > () == 2);
+    assert!(size_of::<cl_char2>() == 2);
+    assert!(align_of::<cl_char2>() == 2);
     assert!(offset_of!(cl_char2, s) == 0);
 };
 impl Default for cl_char2 {
@@ -45,14 +45,14 @@ pub struct cl_char4 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_char4 > () == 4);
-    assert!(align_of:: < cl_char4 > () == 4);
+    assert!(size_of::<cl_char4>() == 4);
+    assert!(align_of::<cl_char4>() == 4);
     assert!(offset_of!(cl_char4, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_char4 > () == 4);
-    assert!(align_of:: < cl_char4 > () == 4);
+    assert!(size_of::<cl_char4>() == 4);
+    assert!(align_of::<cl_char4>() == 4);
     assert!(offset_of!(cl_char4, s) == 0);
 };
 impl Default for cl_char4 {
@@ -70,14 +70,14 @@ pub struct cl_char8 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_char8 > () == 8);
-    assert!(align_of:: < cl_char8 > () == 8);
+    assert!(size_of::<cl_char8>() == 8);
+    assert!(align_of::<cl_char8>() == 8);
     assert!(offset_of!(cl_char8, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_char8 > () == 8);
-    assert!(align_of:: < cl_char8 > () == 8);
+    assert!(size_of::<cl_char8>() == 8);
+    assert!(align_of::<cl_char8>() == 8);
     assert!(offset_of!(cl_char8, s) == 0);
 };
 impl Default for cl_char8 {
@@ -94,14 +94,14 @@ pub struct cl_char16 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_char16 > () == 16);
-    assert!(align_of:: < cl_char16 > () == 16);
+    assert!(size_of::<cl_char16>() == 16);
+    assert!(align_of::<cl_char16>() == 16);
     assert!(offset_of!(cl_char16, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_char16 > () == 16);
-    assert!(align_of:: < cl_char16 > () == 16);
+    assert!(size_of::<cl_char16>() == 16);
+    assert!(align_of::<cl_char16>() == 16);
     assert!(offset_of!(cl_char16, s) == 0);
 };
 impl Default for cl_char16 {
@@ -118,14 +118,14 @@ pub struct cl_uchar2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_uchar2 > () == 2);
-    assert!(align_of:: < cl_uchar2 > () == 2);
+    assert!(size_of::<cl_uchar2>() == 2);
+    assert!(align_of::<cl_uchar2>() == 2);
     assert!(offset_of!(cl_uchar2, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_uchar2 > () == 2);
-    assert!(align_of:: < cl_uchar2 > () == 2);
+    assert!(size_of::<cl_uchar2>() == 2);
+    assert!(align_of::<cl_uchar2>() == 2);
     assert!(offset_of!(cl_uchar2, s) == 0);
 };
 impl Default for cl_uchar2 {
@@ -142,14 +142,14 @@ pub struct cl_uchar4 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_uchar4 > () == 4);
-    assert!(align_of:: < cl_uchar4 > () == 4);
+    assert!(size_of::<cl_uchar4>() == 4);
+    assert!(align_of::<cl_uchar4>() == 4);
     assert!(offset_of!(cl_uchar4, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_uchar4 > () == 4);
-    assert!(align_of:: < cl_uchar4 > () == 4);
+    assert!(size_of::<cl_uchar4>() == 4);
+    assert!(align_of::<cl_uchar4>() == 4);
     assert!(offset_of!(cl_uchar4, s) == 0);
 };
 impl Default for cl_uchar4 {
@@ -167,14 +167,14 @@ pub struct cl_uchar8 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_uchar8 > () == 8);
-    assert!(align_of:: < cl_uchar8 > () == 8);
+    assert!(size_of::<cl_uchar8>() == 8);
+    assert!(align_of::<cl_uchar8>() == 8);
     assert!(offset_of!(cl_uchar8, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_uchar8 > () == 8);
-    assert!(align_of:: < cl_uchar8 > () == 8);
+    assert!(size_of::<cl_uchar8>() == 8);
+    assert!(align_of::<cl_uchar8>() == 8);
     assert!(offset_of!(cl_uchar8, s) == 0);
 };
 impl Default for cl_uchar8 {
@@ -191,14 +191,14 @@ pub struct cl_uchar16 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_uchar16 > () == 16);
-    assert!(align_of:: < cl_uchar16 > () == 16);
+    assert!(size_of::<cl_uchar16>() == 16);
+    assert!(align_of::<cl_uchar16>() == 16);
     assert!(offset_of!(cl_uchar16, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_uchar16 > () == 16);
-    assert!(align_of:: < cl_uchar16 > () == 16);
+    assert!(size_of::<cl_uchar16>() == 16);
+    assert!(align_of::<cl_uchar16>() == 16);
     assert!(offset_of!(cl_uchar16, s) == 0);
 };
 impl Default for cl_uchar16 {
@@ -215,14 +215,14 @@ pub struct cl_short2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_short2 > () == 4);
-    assert!(align_of:: < cl_short2 > () == 4);
+    assert!(size_of::<cl_short2>() == 4);
+    assert!(align_of::<cl_short2>() == 4);
     assert!(offset_of!(cl_short2, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_short2 > () == 4);
-    assert!(align_of:: < cl_short2 > () == 4);
+    assert!(size_of::<cl_short2>() == 4);
+    assert!(align_of::<cl_short2>() == 4);
     assert!(offset_of!(cl_short2, s) == 0);
 };
 impl Default for cl_short2 {
@@ -239,14 +239,14 @@ pub struct cl_short4 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_short4 > () == 8);
-    assert!(align_of:: < cl_short4 > () == 8);
+    assert!(size_of::<cl_short4>() == 8);
+    assert!(align_of::<cl_short4>() == 8);
     assert!(offset_of!(cl_short4, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_short4 > () == 8);
-    assert!(align_of:: < cl_short4 > () == 8);
+    assert!(size_of::<cl_short4>() == 8);
+    assert!(align_of::<cl_short4>() == 8);
     assert!(offset_of!(cl_short4, s) == 0);
 };
 impl Default for cl_short4 {
@@ -264,14 +264,14 @@ pub struct cl_short8 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_short8 > () == 16);
-    assert!(align_of:: < cl_short8 > () == 16);
+    assert!(size_of::<cl_short8>() == 16);
+    assert!(align_of::<cl_short8>() == 16);
     assert!(offset_of!(cl_short8, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_short8 > () == 16);
-    assert!(align_of:: < cl_short8 > () == 16);
+    assert!(size_of::<cl_short8>() == 16);
+    assert!(align_of::<cl_short8>() == 16);
     assert!(offset_of!(cl_short8, s) == 0);
 };
 impl Default for cl_short8 {
@@ -288,14 +288,14 @@ pub struct cl_short16 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_short16 > () == 32);
-    assert!(align_of:: < cl_short16 > () == 32);
+    assert!(size_of::<cl_short16>() == 32);
+    assert!(align_of::<cl_short16>() == 32);
     assert!(offset_of!(cl_short16, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_short16 > () == 32);
-    assert!(align_of:: < cl_short16 > () == 32);
+    assert!(size_of::<cl_short16>() == 32);
+    assert!(align_of::<cl_short16>() == 32);
     assert!(offset_of!(cl_short16, s) == 0);
 };
 impl Default for cl_short16 {
@@ -312,14 +312,14 @@ pub struct cl_ushort2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_ushort2 > () == 4);
-    assert!(align_of:: < cl_ushort2 > () == 4);
+    assert!(size_of::<cl_ushort2>() == 4);
+    assert!(align_of::<cl_ushort2>() == 4);
     assert!(offset_of!(cl_ushort2, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_ushort2 > () == 4);
-    assert!(align_of:: < cl_ushort2 > () == 4);
+    assert!(size_of::<cl_ushort2>() == 4);
+    assert!(align_of::<cl_ushort2>() == 4);
     assert!(offset_of!(cl_ushort2, s) == 0);
 };
 impl Default for cl_ushort2 {
@@ -336,14 +336,14 @@ pub struct cl_ushort4 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_ushort4 > () == 8);
-    assert!(align_of:: < cl_ushort4 > () == 8);
+    assert!(size_of::<cl_ushort4>() == 8);
+    assert!(align_of::<cl_ushort4>() == 8);
     assert!(offset_of!(cl_ushort4, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_ushort4 > () == 8);
-    assert!(align_of:: < cl_ushort4 > () == 8);
+    assert!(size_of::<cl_ushort4>() == 8);
+    assert!(align_of::<cl_ushort4>() == 8);
     assert!(offset_of!(cl_ushort4, s) == 0);
 };
 impl Default for cl_ushort4 {
@@ -361,14 +361,14 @@ pub struct cl_ushort8 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_ushort8 > () == 16);
-    assert!(align_of:: < cl_ushort8 > () == 16);
+    assert!(size_of::<cl_ushort8>() == 16);
+    assert!(align_of::<cl_ushort8>() == 16);
     assert!(offset_of!(cl_ushort8, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_ushort8 > () == 16);
-    assert!(align_of:: < cl_ushort8 > () == 16);
+    assert!(size_of::<cl_ushort8>() == 16);
+    assert!(align_of::<cl_ushort8>() == 16);
     assert!(offset_of!(cl_ushort8, s) == 0);
 };
 impl Default for cl_ushort8 {
@@ -385,14 +385,14 @@ pub struct cl_ushort16 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_ushort16 > () == 32);
-    assert!(align_of:: < cl_ushort16 > () == 32);
+    assert!(size_of::<cl_ushort16>() == 32);
+    assert!(align_of::<cl_ushort16>() == 32);
     assert!(offset_of!(cl_ushort16, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_ushort16 > () == 32);
-    assert!(align_of:: < cl_ushort16 > () == 32);
+    assert!(size_of::<cl_ushort16>() == 32);
+    assert!(align_of::<cl_ushort16>() == 32);
     assert!(offset_of!(cl_ushort16, s) == 0);
 };
 impl Default for cl_ushort16 {
@@ -409,14 +409,14 @@ pub struct cl_half2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_half2 > () == 4);
-    assert!(align_of:: < cl_half2 > () == 4);
+    assert!(size_of::<cl_half2>() == 4);
+    assert!(align_of::<cl_half2>() == 4);
     assert!(offset_of!(cl_half2, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_half2 > () == 4);
-    assert!(align_of:: < cl_half2 > () == 4);
+    assert!(size_of::<cl_half2>() == 4);
+    assert!(align_of::<cl_half2>() == 4);
     assert!(offset_of!(cl_half2, s) == 0);
 };
 impl Default for cl_half2 {
@@ -433,14 +433,14 @@ pub struct cl_half4 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_half4 > () == 8);
-    assert!(align_of:: < cl_half4 > () == 8);
+    assert!(size_of::<cl_half4>() == 8);
+    assert!(align_of::<cl_half4>() == 8);
     assert!(offset_of!(cl_half4, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_half4 > () == 8);
-    assert!(align_of:: < cl_half4 > () == 8);
+    assert!(size_of::<cl_half4>() == 8);
+    assert!(align_of::<cl_half4>() == 8);
     assert!(offset_of!(cl_half4, s) == 0);
 };
 impl Default for cl_half4 {
@@ -458,14 +458,14 @@ pub struct cl_half8 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_half8 > () == 16);
-    assert!(align_of:: < cl_half8 > () == 16);
+    assert!(size_of::<cl_half8>() == 16);
+    assert!(align_of::<cl_half8>() == 16);
     assert!(offset_of!(cl_half8, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_half8 > () == 16);
-    assert!(align_of:: < cl_half8 > () == 16);
+    assert!(size_of::<cl_half8>() == 16);
+    assert!(align_of::<cl_half8>() == 16);
     assert!(offset_of!(cl_half8, s) == 0);
 };
 impl Default for cl_half8 {
@@ -482,14 +482,14 @@ pub struct cl_half16 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_half16 > () == 32);
-    assert!(align_of:: < cl_half16 > () == 32);
+    assert!(size_of::<cl_half16>() == 32);
+    assert!(align_of::<cl_half16>() == 32);
     assert!(offset_of!(cl_half16, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_half16 > () == 32);
-    assert!(align_of:: < cl_half16 > () == 32);
+    assert!(size_of::<cl_half16>() == 32);
+    assert!(align_of::<cl_half16>() == 32);
     assert!(offset_of!(cl_half16, s) == 0);
 };
 impl Default for cl_half16 {
@@ -506,14 +506,14 @@ pub struct cl_int2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_int2 > () == 8);
-    assert!(align_of:: < cl_int2 > () == 8);
+    assert!(size_of::<cl_int2>() == 8);
+    assert!(align_of::<cl_int2>() == 8);
     assert!(offset_of!(cl_int2, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_int2 > () == 8);
-    assert!(align_of:: < cl_int2 > () == 8);
+    assert!(size_of::<cl_int2>() == 8);
+    assert!(align_of::<cl_int2>() == 8);
     assert!(offset_of!(cl_int2, s) == 0);
 };
 impl Default for cl_int2 {
@@ -530,14 +530,14 @@ pub struct cl_int4 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_int4 > () == 16);
-    assert!(align_of:: < cl_int4 > () == 16);
+    assert!(size_of::<cl_int4>() == 16);
+    assert!(align_of::<cl_int4>() == 16);
     assert!(offset_of!(cl_int4, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_int4 > () == 16);
-    assert!(align_of:: < cl_int4 > () == 16);
+    assert!(size_of::<cl_int4>() == 16);
+    assert!(align_of::<cl_int4>() == 16);
     assert!(offset_of!(cl_int4, s) == 0);
 };
 impl Default for cl_int4 {
@@ -555,14 +555,14 @@ pub struct cl_int8 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_int8 > () == 32);
-    assert!(align_of:: < cl_int8 > () == 32);
+    assert!(size_of::<cl_int8>() == 32);
+    assert!(align_of::<cl_int8>() == 32);
     assert!(offset_of!(cl_int8, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_int8 > () == 32);
-    assert!(align_of:: < cl_int8 > () == 32);
+    assert!(size_of::<cl_int8>() == 32);
+    assert!(align_of::<cl_int8>() == 32);
     assert!(offset_of!(cl_int8, s) == 0);
 };
 impl Default for cl_int8 {
@@ -579,14 +579,14 @@ pub struct cl_int16 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_int16 > () == 64);
-    assert!(align_of:: < cl_int16 > () == 64);
+    assert!(size_of::<cl_int16>() == 64);
+    assert!(align_of::<cl_int16>() == 64);
     assert!(offset_of!(cl_int16, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_int16 > () == 64);
-    assert!(align_of:: < cl_int16 > () == 64);
+    assert!(size_of::<cl_int16>() == 64);
+    assert!(align_of::<cl_int16>() == 64);
     assert!(offset_of!(cl_int16, s) == 0);
 };
 impl Default for cl_int16 {
@@ -603,14 +603,14 @@ pub struct cl_uint2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_uint2 > () == 8);
-    assert!(align_of:: < cl_uint2 > () == 8);
+    assert!(size_of::<cl_uint2>() == 8);
+    assert!(align_of::<cl_uint2>() == 8);
     assert!(offset_of!(cl_uint2, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_uint2 > () == 8);
-    assert!(align_of:: < cl_uint2 > () == 8);
+    assert!(size_of::<cl_uint2>() == 8);
+    assert!(align_of::<cl_uint2>() == 8);
     assert!(offset_of!(cl_uint2, s) == 0);
 };
 impl Default for cl_uint2 {
@@ -627,14 +627,14 @@ pub struct cl_uint4 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_uint4 > () == 16);
-    assert!(align_of:: < cl_uint4 > () == 16);
+    assert!(size_of::<cl_uint4>() == 16);
+    assert!(align_of::<cl_uint4>() == 16);
     assert!(offset_of!(cl_uint4, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_uint4 > () == 16);
-    assert!(align_of:: < cl_uint4 > () == 16);
+    assert!(size_of::<cl_uint4>() == 16);
+    assert!(align_of::<cl_uint4>() == 16);
     assert!(offset_of!(cl_uint4, s) == 0);
 };
 impl Default for cl_uint4 {
@@ -652,14 +652,14 @@ pub struct cl_uint8 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_uint8 > () == 32);
-    assert!(align_of:: < cl_uint8 > () == 32);
+    assert!(size_of::<cl_uint8>() == 32);
+    assert!(align_of::<cl_uint8>() == 32);
     assert!(offset_of!(cl_uint8, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_uint8 > () == 32);
-    assert!(align_of:: < cl_uint8 > () == 32);
+    assert!(size_of::<cl_uint8>() == 32);
+    assert!(align_of::<cl_uint8>() == 32);
     assert!(offset_of!(cl_uint8, s) == 0);
 };
 impl Default for cl_uint8 {
@@ -676,14 +676,14 @@ pub struct cl_uint16 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_uint16 > () == 64);
-    assert!(align_of:: < cl_uint16 > () == 64);
+    assert!(size_of::<cl_uint16>() == 64);
+    assert!(align_of::<cl_uint16>() == 64);
     assert!(offset_of!(cl_uint16, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_uint16 > () == 64);
-    assert!(align_of:: < cl_uint16 > () == 64);
+    assert!(size_of::<cl_uint16>() == 64);
+    assert!(align_of::<cl_uint16>() == 64);
     assert!(offset_of!(cl_uint16, s) == 0);
 };
 impl Default for cl_uint16 {
@@ -700,14 +700,14 @@ pub struct cl_long2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_long2 > () == 16);
-    assert!(align_of:: < cl_long2 > () == 16);
+    assert!(size_of::<cl_long2>() == 16);
+    assert!(align_of::<cl_long2>() == 16);
     assert!(offset_of!(cl_long2, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_long2 > () == 16);
-    assert!(align_of:: < cl_long2 > () == 16);
+    assert!(size_of::<cl_long2>() == 16);
+    assert!(align_of::<cl_long2>() == 16);
     assert!(offset_of!(cl_long2, s) == 0);
 };
 impl Default for cl_long2 {
@@ -724,14 +724,14 @@ pub struct cl_long4 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_long4 > () == 32);
-    assert!(align_of:: < cl_long4 > () == 32);
+    assert!(size_of::<cl_long4>() == 32);
+    assert!(align_of::<cl_long4>() == 32);
     assert!(offset_of!(cl_long4, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_long4 > () == 32);
-    assert!(align_of:: < cl_long4 > () == 32);
+    assert!(size_of::<cl_long4>() == 32);
+    assert!(align_of::<cl_long4>() == 32);
     assert!(offset_of!(cl_long4, s) == 0);
 };
 impl Default for cl_long4 {
@@ -749,14 +749,14 @@ pub struct cl_long8 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_long8 > () == 64);
-    assert!(align_of:: < cl_long8 > () == 64);
+    assert!(size_of::<cl_long8>() == 64);
+    assert!(align_of::<cl_long8>() == 64);
     assert!(offset_of!(cl_long8, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_long8 > () == 64);
-    assert!(align_of:: < cl_long8 > () == 64);
+    assert!(size_of::<cl_long8>() == 64);
+    assert!(align_of::<cl_long8>() == 64);
     assert!(offset_of!(cl_long8, s) == 0);
 };
 impl Default for cl_long8 {
@@ -773,14 +773,14 @@ pub struct cl_long16 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_long16 > () == 128);
-    assert!(align_of:: < cl_long16 > () == 128);
+    assert!(size_of::<cl_long16>() == 128);
+    assert!(align_of::<cl_long16>() == 128);
     assert!(offset_of!(cl_long16, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_long16 > () == 128);
-    assert!(align_of:: < cl_long16 > () == 128);
+    assert!(size_of::<cl_long16>() == 128);
+    assert!(align_of::<cl_long16>() == 128);
     assert!(offset_of!(cl_long16, s) == 0);
 };
 impl Default for cl_long16 {
@@ -797,14 +797,14 @@ pub struct cl_ulong2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_ulong2 > () == 16);
-    assert!(align_of:: < cl_ulong2 > () == 16);
+    assert!(size_of::<cl_ulong2>() == 16);
+    assert!(align_of::<cl_ulong2>() == 16);
     assert!(offset_of!(cl_ulong2, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_ulong2 > () == 16);
-    assert!(align_of:: < cl_ulong2 > () == 16);
+    assert!(size_of::<cl_ulong2>() == 16);
+    assert!(align_of::<cl_ulong2>() == 16);
     assert!(offset_of!(cl_ulong2, s) == 0);
 };
 impl Default for cl_ulong2 {
@@ -821,14 +821,14 @@ pub struct cl_ulong4 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_ulong4 > () == 32);
-    assert!(align_of:: < cl_ulong4 > () == 32);
+    assert!(size_of::<cl_ulong4>() == 32);
+    assert!(align_of::<cl_ulong4>() == 32);
     assert!(offset_of!(cl_ulong4, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_ulong4 > () == 32);
-    assert!(align_of:: < cl_ulong4 > () == 32);
+    assert!(size_of::<cl_ulong4>() == 32);
+    assert!(align_of::<cl_ulong4>() == 32);
     assert!(offset_of!(cl_ulong4, s) == 0);
 };
 impl Default for cl_ulong4 {
@@ -846,14 +846,14 @@ pub struct cl_ulong8 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_ulong8 > () == 64);
-    assert!(align_of:: < cl_ulong8 > () == 64);
+    assert!(size_of::<cl_ulong8>() == 64);
+    assert!(align_of::<cl_ulong8>() == 64);
     assert!(offset_of!(cl_ulong8, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_ulong8 > () == 64);
-    assert!(align_of:: < cl_ulong8 > () == 64);
+    assert!(size_of::<cl_ulong8>() == 64);
+    assert!(align_of::<cl_ulong8>() == 64);
     assert!(offset_of!(cl_ulong8, s) == 0);
 };
 impl Default for cl_ulong8 {
@@ -870,14 +870,14 @@ pub struct cl_ulong16 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_ulong16 > () == 128);
-    assert!(align_of:: < cl_ulong16 > () == 128);
+    assert!(size_of::<cl_ulong16>() == 128);
+    assert!(align_of::<cl_ulong16>() == 128);
     assert!(offset_of!(cl_ulong16, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_ulong16 > () == 128);
-    assert!(align_of:: < cl_ulong16 > () == 128);
+    assert!(size_of::<cl_ulong16>() == 128);
+    assert!(align_of::<cl_ulong16>() == 128);
     assert!(offset_of!(cl_ulong16, s) == 0);
 };
 impl Default for cl_ulong16 {
@@ -894,14 +894,14 @@ pub struct cl_float2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_float2 > () == 8);
-    assert!(align_of:: < cl_float2 > () == 8);
+    assert!(size_of::<cl_float2>() == 8);
+    assert!(align_of::<cl_float2>() == 8);
     assert!(offset_of!(cl_float2, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_float2 > () == 8);
-    assert!(align_of:: < cl_float2 > () == 8);
+    assert!(size_of::<cl_float2>() == 8);
+    assert!(align_of::<cl_float2>() == 8);
     assert!(offset_of!(cl_float2, s) == 0);
 };
 impl Default for cl_float2 {
@@ -918,14 +918,14 @@ pub struct cl_float4 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_float4 > () == 16);
-    assert!(align_of:: < cl_float4 > () == 16);
+    assert!(size_of::<cl_float4>() == 16);
+    assert!(align_of::<cl_float4>() == 16);
     assert!(offset_of!(cl_float4, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_float4 > () == 16);
-    assert!(align_of:: < cl_float4 > () == 16);
+    assert!(size_of::<cl_float4>() == 16);
+    assert!(align_of::<cl_float4>() == 16);
     assert!(offset_of!(cl_float4, s) == 0);
 };
 impl Default for cl_float4 {
@@ -943,14 +943,14 @@ pub struct cl_float8 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_float8 > () == 32);
-    assert!(align_of:: < cl_float8 > () == 32);
+    assert!(size_of::<cl_float8>() == 32);
+    assert!(align_of::<cl_float8>() == 32);
     assert!(offset_of!(cl_float8, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_float8 > () == 32);
-    assert!(align_of:: < cl_float8 > () == 32);
+    assert!(size_of::<cl_float8>() == 32);
+    assert!(align_of::<cl_float8>() == 32);
     assert!(offset_of!(cl_float8, s) == 0);
 };
 impl Default for cl_float8 {
@@ -967,14 +967,14 @@ pub struct cl_float16 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_float16 > () == 64);
-    assert!(align_of:: < cl_float16 > () == 64);
+    assert!(size_of::<cl_float16>() == 64);
+    assert!(align_of::<cl_float16>() == 64);
     assert!(offset_of!(cl_float16, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_float16 > () == 64);
-    assert!(align_of:: < cl_float16 > () == 64);
+    assert!(size_of::<cl_float16>() == 64);
+    assert!(align_of::<cl_float16>() == 64);
     assert!(offset_of!(cl_float16, s) == 0);
 };
 impl Default for cl_float16 {
@@ -991,14 +991,14 @@ pub struct cl_double2 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_double2 > () == 16);
-    assert!(align_of:: < cl_double2 > () == 16);
+    assert!(size_of::<cl_double2>() == 16);
+    assert!(align_of::<cl_double2>() == 16);
     assert!(offset_of!(cl_double2, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_double2 > () == 16);
-    assert!(align_of:: < cl_double2 > () == 16);
+    assert!(size_of::<cl_double2>() == 16);
+    assert!(align_of::<cl_double2>() == 16);
     assert!(offset_of!(cl_double2, s) == 0);
 };
 impl Default for cl_double2 {
@@ -1015,14 +1015,14 @@ pub struct cl_double4 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_double4 > () == 32);
-    assert!(align_of:: < cl_double4 > () == 32);
+    assert!(size_of::<cl_double4>() == 32);
+    assert!(align_of::<cl_double4>() == 32);
     assert!(offset_of!(cl_double4, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_double4 > () == 32);
-    assert!(align_of:: < cl_double4 > () == 32);
+    assert!(size_of::<cl_double4>() == 32);
+    assert!(align_of::<cl_double4>() == 32);
     assert!(offset_of!(cl_double4, s) == 0);
 };
 impl Default for cl_double4 {
@@ -1040,14 +1040,14 @@ pub struct cl_double8 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_double8 > () == 64);
-    assert!(align_of:: < cl_double8 > () == 64);
+    assert!(size_of::<cl_double8>() == 64);
+    assert!(align_of::<cl_double8>() == 64);
     assert!(offset_of!(cl_double8, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_double8 > () == 64);
-    assert!(align_of:: < cl_double8 > () == 64);
+    assert!(size_of::<cl_double8>() == 64);
+    assert!(align_of::<cl_double8>() == 64);
     assert!(offset_of!(cl_double8, s) == 0);
 };
 impl Default for cl_double8 {
@@ -1064,14 +1064,14 @@ pub struct cl_double16 {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < cl_double16 > () == 128);
-    assert!(align_of:: < cl_double16 > () == 128);
+    assert!(size_of::<cl_double16>() == 128);
+    assert!(align_of::<cl_double16>() == 128);
     assert!(offset_of!(cl_double16, s) == 0);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < cl_double16 > () == 128);
-    assert!(align_of:: < cl_double16 > () == 128);
+    assert!(size_of::<cl_double16>() == 128);
+    assert!(align_of::<cl_double16>() == 128);
     assert!(offset_of!(cl_double16, s) == 0);
 };
 impl Default for cl_double16 {
@@ -1197,15 +1197,15 @@ pub struct _cl_image_format {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _cl_image_format > () == 8);
-    assert!(align_of:: < _cl_image_format > () == 4);
+    assert!(size_of::<_cl_image_format>() == 8);
+    assert!(align_of::<_cl_image_format>() == 4);
     assert!(offset_of!(_cl_image_format, image_channel_order) == 0);
     assert!(offset_of!(_cl_image_format, image_channel_data_type) == 4);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _cl_image_format > () == 8);
-    assert!(align_of:: < _cl_image_format > () == 4);
+    assert!(size_of::<_cl_image_format>() == 8);
+    assert!(align_of::<_cl_image_format>() == 4);
     assert!(offset_of!(_cl_image_format, image_channel_order) == 0);
     assert!(offset_of!(_cl_image_format, image_channel_data_type) == 4);
 };
@@ -1232,8 +1232,8 @@ pub struct _cl_image_desc {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _cl_image_desc > () == 72);
-    assert!(align_of:: < _cl_image_desc > () == 8);
+    assert!(size_of::<_cl_image_desc>() == 72);
+    assert!(align_of::<_cl_image_desc>() == 8);
     assert!(offset_of!(_cl_image_desc, image_type) == 0);
     assert!(offset_of!(_cl_image_desc, image_width) == 8);
     assert!(offset_of!(_cl_image_desc, image_height) == 16);
@@ -1246,8 +1246,8 @@ const _: () = {
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _cl_image_desc > () == 40);
-    assert!(align_of:: < _cl_image_desc > () == 4);
+    assert!(size_of::<_cl_image_desc>() == 40);
+    assert!(align_of::<_cl_image_desc>() == 4);
     assert!(offset_of!(_cl_image_desc, image_type) == 0);
     assert!(offset_of!(_cl_image_desc, image_width) == 4);
     assert!(offset_of!(_cl_image_desc, image_height) == 8);
@@ -1273,15 +1273,15 @@ pub struct _cl_buffer_region {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _cl_buffer_region > () == 16);
-    assert!(align_of:: < _cl_buffer_region > () == 8);
+    assert!(size_of::<_cl_buffer_region>() == 16);
+    assert!(align_of::<_cl_buffer_region>() == 8);
     assert!(offset_of!(_cl_buffer_region, origin) == 0);
     assert!(offset_of!(_cl_buffer_region, size) == 8);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _cl_buffer_region > () == 8);
-    assert!(align_of:: < _cl_buffer_region > () == 4);
+    assert!(size_of::<_cl_buffer_region>() == 8);
+    assert!(align_of::<_cl_buffer_region>() == 4);
     assert!(offset_of!(_cl_buffer_region, origin) == 0);
     assert!(offset_of!(_cl_buffer_region, size) == 4);
 };
@@ -1300,15 +1300,15 @@ pub struct _cl_name_version {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _cl_name_version > () == 68);
-    assert!(align_of:: < _cl_name_version > () == 4);
+    assert!(size_of::<_cl_name_version>() == 68);
+    assert!(align_of::<_cl_name_version>() == 4);
     assert!(offset_of!(_cl_name_version, version) == 0);
     assert!(offset_of!(_cl_name_version, name) == 4);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _cl_name_version > () == 68);
-    assert!(align_of:: < _cl_name_version > () == 4);
+    assert!(size_of::<_cl_name_version>() == 68);
+    assert!(align_of::<_cl_name_version>() == 4);
     assert!(offset_of!(_cl_name_version, version) == 0);
     assert!(offset_of!(_cl_name_version, name) == 4);
 };
@@ -1332,10 +1332,10 @@ pub struct _cl_device_integer_dot_product_acceleration_properties {
 #[cfg(target_pointer_width = "64")]
 const _: () = {
     assert!(
-        size_of:: < _cl_device_integer_dot_product_acceleration_properties > () == 24
+        size_of::<_cl_device_integer_dot_product_acceleration_properties>() == 24
     );
     assert!(
-        align_of:: < _cl_device_integer_dot_product_acceleration_properties > () == 4
+        align_of::<_cl_device_integer_dot_product_acceleration_properties>() == 4
     );
     assert!(
         offset_of!(_cl_device_integer_dot_product_acceleration_properties,
@@ -1365,10 +1365,10 @@ const _: () = {
 #[cfg(target_arch = "arm")]
 const _: () = {
     assert!(
-        size_of:: < _cl_device_integer_dot_product_acceleration_properties > () == 24
+        size_of::<_cl_device_integer_dot_product_acceleration_properties>() == 24
     );
     assert!(
-        align_of:: < _cl_device_integer_dot_product_acceleration_properties > () == 4
+        align_of::<_cl_device_integer_dot_product_acceleration_properties>() == 4
     );
     assert!(
         offset_of!(_cl_device_integer_dot_product_acceleration_properties,
@@ -1555,15 +1555,15 @@ pub struct _cl_mem_ext_host_ptr {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _cl_mem_ext_host_ptr > () == 8);
-    assert!(align_of:: < _cl_mem_ext_host_ptr > () == 4);
+    assert!(size_of::<_cl_mem_ext_host_ptr>() == 8);
+    assert!(align_of::<_cl_mem_ext_host_ptr>() == 4);
     assert!(offset_of!(_cl_mem_ext_host_ptr, allocation_type) == 0);
     assert!(offset_of!(_cl_mem_ext_host_ptr, host_cache_policy) == 4);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _cl_mem_ext_host_ptr > () == 8);
-    assert!(align_of:: < _cl_mem_ext_host_ptr > () == 4);
+    assert!(size_of::<_cl_mem_ext_host_ptr>() == 8);
+    assert!(align_of::<_cl_mem_ext_host_ptr>() == 4);
     assert!(offset_of!(_cl_mem_ext_host_ptr, allocation_type) == 0);
     assert!(offset_of!(_cl_mem_ext_host_ptr, host_cache_policy) == 4);
 };
@@ -1595,16 +1595,16 @@ pub struct _cl_mem_ion_host_ptr {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _cl_mem_ion_host_ptr > () == 24);
-    assert!(align_of:: < _cl_mem_ion_host_ptr > () == 8);
+    assert!(size_of::<_cl_mem_ion_host_ptr>() == 24);
+    assert!(align_of::<_cl_mem_ion_host_ptr>() == 8);
     assert!(offset_of!(_cl_mem_ion_host_ptr, ext_host_ptr) == 0);
     assert!(offset_of!(_cl_mem_ion_host_ptr, ion_filedesc) == 8);
     assert!(offset_of!(_cl_mem_ion_host_ptr, ion_hostptr) == 16);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _cl_mem_ion_host_ptr > () == 16);
-    assert!(align_of:: < _cl_mem_ion_host_ptr > () == 4);
+    assert!(size_of::<_cl_mem_ion_host_ptr>() == 16);
+    assert!(align_of::<_cl_mem_ion_host_ptr>() == 4);
     assert!(offset_of!(_cl_mem_ion_host_ptr, ext_host_ptr) == 0);
     assert!(offset_of!(_cl_mem_ion_host_ptr, ion_filedesc) == 8);
     assert!(offset_of!(_cl_mem_ion_host_ptr, ion_hostptr) == 12);
@@ -1624,15 +1624,15 @@ pub struct _cl_mem_android_native_buffer_host_ptr {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _cl_mem_android_native_buffer_host_ptr > () == 16);
-    assert!(align_of:: < _cl_mem_android_native_buffer_host_ptr > () == 8);
+    assert!(size_of::<_cl_mem_android_native_buffer_host_ptr>() == 16);
+    assert!(align_of::<_cl_mem_android_native_buffer_host_ptr>() == 8);
     assert!(offset_of!(_cl_mem_android_native_buffer_host_ptr, ext_host_ptr) == 0);
     assert!(offset_of!(_cl_mem_android_native_buffer_host_ptr, anb_ptr) == 8);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _cl_mem_android_native_buffer_host_ptr > () == 12);
-    assert!(align_of:: < _cl_mem_android_native_buffer_host_ptr > () == 4);
+    assert!(size_of::<_cl_mem_android_native_buffer_host_ptr>() == 12);
+    assert!(align_of::<_cl_mem_android_native_buffer_host_ptr>() == 4);
     assert!(offset_of!(_cl_mem_android_native_buffer_host_ptr, ext_host_ptr) == 0);
     assert!(offset_of!(_cl_mem_android_native_buffer_host_ptr, anb_ptr) == 8);
 };
@@ -1700,15 +1700,15 @@ pub struct _cl_name_version_khr {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _cl_name_version_khr > () == 68);
-    assert!(align_of:: < _cl_name_version_khr > () == 4);
+    assert!(size_of::<_cl_name_version_khr>() == 68);
+    assert!(align_of::<_cl_name_version_khr>() == 4);
     assert!(offset_of!(_cl_name_version_khr, version) == 0);
     assert!(offset_of!(_cl_name_version_khr, name) == 4);
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _cl_name_version_khr > () == 68);
-    assert!(align_of:: < _cl_name_version_khr > () == 4);
+    assert!(size_of::<_cl_name_version_khr>() == 68);
+    assert!(align_of::<_cl_name_version_khr>() == 4);
     assert!(offset_of!(_cl_name_version_khr, version) == 0);
     assert!(offset_of!(_cl_name_version_khr, name) == 4);
 };
@@ -1729,8 +1729,8 @@ pub struct _cl_device_pci_bus_info_khr {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _cl_device_pci_bus_info_khr > () == 16);
-    assert!(align_of:: < _cl_device_pci_bus_info_khr > () == 4);
+    assert!(size_of::<_cl_device_pci_bus_info_khr>() == 16);
+    assert!(align_of::<_cl_device_pci_bus_info_khr>() == 4);
     assert!(offset_of!(_cl_device_pci_bus_info_khr, pci_domain) == 0);
     assert!(offset_of!(_cl_device_pci_bus_info_khr, pci_bus) == 4);
     assert!(offset_of!(_cl_device_pci_bus_info_khr, pci_device) == 8);
@@ -1738,8 +1738,8 @@ const _: () = {
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _cl_device_pci_bus_info_khr > () == 16);
-    assert!(align_of:: < _cl_device_pci_bus_info_khr > () == 4);
+    assert!(size_of::<_cl_device_pci_bus_info_khr>() == 16);
+    assert!(align_of::<_cl_device_pci_bus_info_khr>() == 4);
     assert!(offset_of!(_cl_device_pci_bus_info_khr, pci_domain) == 0);
     assert!(offset_of!(_cl_device_pci_bus_info_khr, pci_bus) == 4);
     assert!(offset_of!(_cl_device_pci_bus_info_khr, pci_device) == 8);
@@ -1776,10 +1776,10 @@ pub struct _cl_device_integer_dot_product_acceleration_properties_khr {
 #[cfg(target_pointer_width = "64")]
 const _: () = {
     assert!(
-        size_of:: < _cl_device_integer_dot_product_acceleration_properties_khr > () == 24
+        size_of::<_cl_device_integer_dot_product_acceleration_properties_khr>() == 24
     );
     assert!(
-        align_of:: < _cl_device_integer_dot_product_acceleration_properties_khr > () == 4
+        align_of::<_cl_device_integer_dot_product_acceleration_properties_khr>() == 4
     );
     assert!(
         offset_of!(_cl_device_integer_dot_product_acceleration_properties_khr,
@@ -1809,10 +1809,10 @@ const _: () = {
 #[cfg(target_arch = "arm")]
 const _: () = {
     assert!(
-        size_of:: < _cl_device_integer_dot_product_acceleration_properties_khr > () == 24
+        size_of::<_cl_device_integer_dot_product_acceleration_properties_khr>() == 24
     );
     assert!(
-        align_of:: < _cl_device_integer_dot_product_acceleration_properties_khr > () == 4
+        align_of::<_cl_device_integer_dot_product_acceleration_properties_khr>() == 4
     );
     assert!(
         offset_of!(_cl_device_integer_dot_product_acceleration_properties_khr,
@@ -2089,8 +2089,8 @@ pub struct _cl_motion_estimation_desc_intel {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _cl_motion_estimation_desc_intel > () == 16);
-    assert!(align_of:: < _cl_motion_estimation_desc_intel > () == 4);
+    assert!(size_of::<_cl_motion_estimation_desc_intel>() == 16);
+    assert!(align_of::<_cl_motion_estimation_desc_intel>() == 4);
     assert!(offset_of!(_cl_motion_estimation_desc_intel, mb_block_type) == 0);
     assert!(offset_of!(_cl_motion_estimation_desc_intel, subpixel_mode) == 4);
     assert!(offset_of!(_cl_motion_estimation_desc_intel, sad_adjust_mode) == 8);
@@ -2098,8 +2098,8 @@ const _: () = {
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _cl_motion_estimation_desc_intel > () == 16);
-    assert!(align_of:: < _cl_motion_estimation_desc_intel > () == 4);
+    assert!(size_of::<_cl_motion_estimation_desc_intel>() == 16);
+    assert!(align_of::<_cl_motion_estimation_desc_intel>() == 4);
     assert!(offset_of!(_cl_motion_estimation_desc_intel, mb_block_type) == 0);
     assert!(offset_of!(_cl_motion_estimation_desc_intel, subpixel_mode) == 4);
     assert!(offset_of!(_cl_motion_estimation_desc_intel, sad_adjust_mode) == 8);
@@ -2275,8 +2275,8 @@ pub struct _cl_queue_family_properties_intel {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _cl_queue_family_properties_intel > () == 88);
-    assert!(align_of:: < _cl_queue_family_properties_intel > () == 8);
+    assert!(size_of::<_cl_queue_family_properties_intel>() == 88);
+    assert!(align_of::<_cl_queue_family_properties_intel>() == 8);
     assert!(offset_of!(_cl_queue_family_properties_intel, properties) == 0);
     assert!(offset_of!(_cl_queue_family_properties_intel, capabilities) == 8);
     assert!(offset_of!(_cl_queue_family_properties_intel, count) == 16);
@@ -2284,8 +2284,8 @@ const _: () = {
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _cl_queue_family_properties_intel > () == 88);
-    assert!(align_of:: < _cl_queue_family_properties_intel > () == 8);
+    assert!(size_of::<_cl_queue_family_properties_intel>() == 88);
+    assert!(align_of::<_cl_queue_family_properties_intel>() == 8);
     assert!(offset_of!(_cl_queue_family_properties_intel, properties) == 0);
     assert!(offset_of!(_cl_queue_family_properties_intel, capabilities) == 8);
     assert!(offset_of!(_cl_queue_family_properties_intel, count) == 16);
@@ -2351,8 +2351,8 @@ pub struct _cl_kernel_allocation_info_intel {
 }
 #[cfg(target_pointer_width = "64")]
 const _: () = {
-    assert!(size_of:: < _cl_kernel_allocation_info_intel > () == 24);
-    assert!(align_of:: < _cl_kernel_allocation_info_intel > () == 8);
+    assert!(size_of::<_cl_kernel_allocation_info_intel>() == 24);
+    assert!(align_of::<_cl_kernel_allocation_info_intel>() == 8);
     assert!(offset_of!(_cl_kernel_allocation_info_intel, base) == 0);
     assert!(offset_of!(_cl_kernel_allocation_info_intel, size) == 8);
     assert!(offset_of!(_cl_kernel_allocation_info_intel, type_) == 16);
@@ -2360,8 +2360,8 @@ const _: () = {
 };
 #[cfg(target_arch = "arm")]
 const _: () = {
-    assert!(size_of:: < _cl_kernel_allocation_info_intel > () == 16);
-    assert!(align_of:: < _cl_kernel_allocation_info_intel > () == 4);
+    assert!(size_of::<_cl_kernel_allocation_info_intel>() == 16);
+    assert!(align_of::<_cl_kernel_allocation_info_intel>() == 4);
     assert!(offset_of!(_cl_kernel_allocation_info_intel, base) == 0);
     assert!(offset_of!(_cl_kernel_allocation_info_intel, size) == 4);
     assert!(offset_of!(_cl_kernel_allocation_info_intel, type_) == 8);
