@@ -18,10 +18,8 @@ impl Run<'_> {
         self.origin = Origin::Python;
         for program in host.programs() {
             // An extension module belongs to the environment that holds it, activated or not.
-            let is_site = |dir: &&Path| matches!(file_name(dir), b"site-packages" | b"dist-packages");
-            if let Some(site) = program.ancestors().find(is_site) {
-                self.wheels(site, self.search.platform.wheels);
-                self.prefix_itself(above(site, if host.os() == Os::Windows { 2 } else { 3 }));
+            if let Some(site) = program.ancestors().find(|dir| is_site(dir)) {
+                self.packages(site);
             }
         }
         if let Some(venv) = host.var("VIRTUAL_ENV") {
@@ -38,7 +36,7 @@ impl Run<'_> {
             }
         }
         for target in entries(host, "PYTHONPATH").iter() {
-            self.pip_target(target);
+            self.packages(target);
         }
     }
 
@@ -110,11 +108,15 @@ impl Run<'_> {
         self.prefix_itself(prefix);
     }
 
-    /// What `pip install --target` fills: it puts there what belongs in the prefix, too.
+    /// A directory of packages, and what was installed with them. That lies in the prefix above a
+    /// `site-packages`, and among the packages after `pip install --target`.
     #[inline(never)]
-    pub(super) fn pip_target(&mut self, target: &Path) {
-        self.wheels(target, self.search.platform.wheels);
-        self.wheels(target, self.search.platform.wheel_data);
+    pub(super) fn packages(&mut self, dir: &Path) {
+        self.wheels(dir, self.search.platform.wheels);
+        self.wheels(dir, self.search.platform.wheel_data);
+        if is_site(dir) && self.search.only.is_none() {
+            self.prefix_itself(above(dir, if self.host.os() == Os::Windows { 2 } else { 3 }));
+        }
     }
 
     #[inline(never)]
@@ -132,6 +134,10 @@ impl Run<'_> {
             self.root(&prefix.join("Library"));
         }
     }
+}
+
+fn is_site(dir: &Path) -> bool {
+    matches!(file_name(dir), b"site-packages" | b"dist-packages")
 }
 
 #[inline(never)]
@@ -157,7 +163,11 @@ fn add_pyenv_versions(host: &dyn Host, root: &Path, prefixes: &mut Paths) {
     let chosen = host
         .var("PYENV_VERSION")
         .map_or_else(|| host.read(&root.join("version")), |it| it.into_encoded_bytes());
-    for version in chosen.split(|byte| *byte == b':' || byte.is_ascii_whitespace()) {
+    /// A longer text is no list of versions.
+    const LONGEST: usize = 256;
+    for version in
+        chosen[..chosen.len().min(LONGEST)].split(|byte| *byte == b':' || byte.is_ascii_whitespace())
+    {
         if let Ok(version) = str::from_utf8(version)
             && !version.is_empty()
         {

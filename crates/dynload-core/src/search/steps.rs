@@ -51,7 +51,7 @@ impl<'a> Run<'a> {
         } else {
             self.root(path);
             self.prefix(path);
-            self.pip_target(path);
+            self.packages(path);
         }
     }
 

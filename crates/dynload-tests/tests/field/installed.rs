@@ -65,11 +65,15 @@ fn a_virtual_environment_that_sees_its_bases_packages() {
 }
 
 #[test]
-fn pip_install_with_a_target_or_for_the_user() {
+fn pip_install_with_a_target_a_prefix_or_for_the_user() {
     for kind in ALL {
         let mut world = World::new(kind);
         let file = world.install(Path::new("target").join(kind.wheels[0].trim_start_matches("@/")));
         world.set("PYTHONPATH", &["target"]).loads(&file, "Python environment");
+
+        let mut world = World::new(kind);
+        let file = world.pip_install("prefix", kind.wheels[0]);
+        world.set("PYTHONPATH", &[format!("prefix/{SITE}")]).loads(&file, "Python environment");
 
         let mut world = World::new(kind);
         let (variable, base) =
