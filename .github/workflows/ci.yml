@@ -60,18 +60,18 @@ jobs:
             image: nvidia/cuda:11.8.0-devel-ubuntu22.04
             apt: libclang-dev
           - job: cuda-12
-            image: nvidia/cuda:12.3.0-devel-ubuntu22.04
+            image: nvidia/cuda:12.9.0-devel-ubuntu22.04
             apt: libclang-dev
           - job: cuda-13
-            image: nvidia/cuda:13.0.1-devel-ubuntu24.04
+            image: nvidia/cuda:13.3.0-devel-ubuntu24.04
             apt: libclang-dev
           - job: cuda-runtime
-            image: nvidia/cuda:13.0.1-runtime-ubuntu24.04
+            image: nvidia/cuda:13.3.0-runtime-ubuntu24.04
           - job: oneapi
             image: intel/oneapi-basekit:2025.3.2-0-devel-ubuntu24.04
             apt: libclang-dev
           - job: tensorrt
-            image: nvcr.io/nvidia/tensorrt:24.11-py3
+            image: nvcr.io/nvidia/tensorrt:25.01-py3
             apt: libclang-dev
           # Khronos builds its SDK in this image, which has a CPU device but no headers or loader.
           - job: opencl
