@@ -94,6 +94,8 @@ pub trait Host {
     fn list(&self, dir: &Path, each: &mut dyn FnMut(&OsStr)) -> Listing;
     /// Whether anything has this path, a dangling link included.
     fn exists(&self, path: &Path) -> bool;
+    /// Whether a path leads to a directory.
+    fn is_directory(&self, path: &Path) -> bool;
     /// The start of a regular file, or nothing.
     fn read(&self, file: &Path) -> Vec<u8>;
     /// Whether every user may put files in a directory.
@@ -163,6 +165,10 @@ impl Host for Machine {
 
     fn exists(&self, path: &Path) -> bool {
         path.symlink_metadata().is_ok()
+    }
+
+    fn is_directory(&self, path: &Path) -> bool {
+        path.is_dir()
     }
 
     fn read(&self, file: &Path) -> Vec<u8> {

@@ -6,7 +6,7 @@ use std::slice;
 use super::{Candidate, Run, system};
 use crate::Origin;
 use crate::description::Step;
-use crate::host::{Listing, Os};
+use crate::host::Os;
 use crate::name::{identify, spellings};
 use crate::paths::Paths;
 
@@ -45,13 +45,12 @@ impl<'a> Run<'a> {
 
     /// The user's own path: a file, a directory, an install, or a Python environment.
     fn only(&mut self, path: &Path) {
-        // Only a directory has a `.` below it. Windows drops the dot, so it is asked for a listing too.
-        if !self.host.exists(&path.join(".")) || self.host.list(path, &mut |_| ()) == Listing::Absent {
-            (self.visit)(Candidate { path, origin: self.origin, by_name: false, refusal: None });
-        } else {
+        if self.host.is_directory(path) {
             self.root(path);
             self.prefix(path);
             self.packages(path);
+        } else {
+            (self.visit)(Candidate { path, origin: self.origin, by_name: false, refusal: None });
         }
     }
 

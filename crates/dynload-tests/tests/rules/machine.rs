@@ -78,6 +78,9 @@ impl Host for Machine {
     fn exists(&self, path: &Path) -> bool {
         self.below(path).next().is_some() || self.files.contains_key(&plain(path))
     }
+    fn is_directory(&self, path: &Path) -> bool {
+        self.below(path).next().is_some()
+    }
     fn read(&self, file: &Path) -> Vec<u8> {
         self.files.get(&plain(file)).cloned().unwrap_or_default()
     }
