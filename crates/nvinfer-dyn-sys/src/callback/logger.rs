@@ -76,6 +76,7 @@ impl fmt::Debug for Logger {
 
 thread_local! {
     /// Kept by thread and not by logger, as TensorRT may report to an earlier logger.
+    #[allow(clippy::missing_const_for_thread_local, reason = "it is const, which clippy misses on Android")]
     static ERRORS: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
