@@ -2,6 +2,7 @@
 
 use std::f32::consts::TAU;
 use std::ffi::c_int;
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use cudarc::driver::{CudaContext, DevicePtrMut};
@@ -19,7 +20,11 @@ impl Drop for Plan {
     }
 }
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    run().inspect_err(|why| eprintln!("error: {why:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Result<()> {
     let library = cufft::load()?;
     println!("cuFFT from {}", library.path().display());
     // SAFETY: this only opens the driver's library, without which cudarc would panic.

@@ -50,6 +50,9 @@ impl Failure {
                 write!(f, ": {}.", first.reason)
             }
             (Some(first), _) => write!(f, ": {} was refused: {}.", first.path.display(), first.reason),
+            (None, Some(_)) if !self.trail.closed.is_empty() => {
+                f.write_str(": that directory cannot be read.")
+            }
             (None, Some(_)) => f.write_str(": that directory holds none of its files."),
             _ if self.platform.names.is_empty() => {
                 f.write_str(": it does not exist for this operating system.")
@@ -129,6 +132,9 @@ impl Display for Failure {
             self.refused.iter().try_for_each(|attempt| write!(f, "\n  {attempt}"))?;
         }
         self.searched(f)?;
+        for dir in self.trail.closed.iter().take(SHOWN) {
+            write!(f, "\nCould not look into {}: check its permissions.", dir.display())?;
+        }
         self.advice(f)
     }
 }

@@ -26,7 +26,11 @@ struct Arguments {
     file: Option<PathBuf>,
 }
 
-fn main() -> Result<ExitCode> {
+fn main() -> ExitCode {
+    run().inspect_err(|why| eprintln!("error: {why:#}")).unwrap_or(ExitCode::FAILURE)
+}
+
+fn run() -> Result<ExitCode> {
     let recording = Arguments::parse().file.map_or_else(chord, |file| Recording::open(&file))?;
     let length = recording.frame_length();
 

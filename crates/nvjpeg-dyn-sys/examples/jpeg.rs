@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -26,7 +27,11 @@ enum Command {
     },
 }
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    run().inspect_err(|why| eprintln!("error: {why:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Result<()> {
     let (output, bytes) = match Command::parse() {
         Command::Decode { jpeg, picture } => {
             let format = ImageFormat::from_path(&picture).context("name a .png, .ppm or .pgm file")?;

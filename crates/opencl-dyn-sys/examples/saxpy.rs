@@ -1,6 +1,7 @@
 //! Lists the OpenCL devices, then compiles a kernel for each and runs it.
 
 use std::ffi::{CStr, c_void};
+use std::process::ExitCode;
 use std::ptr::{null, null_mut};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -12,7 +13,11 @@ kernel void saxpy(float a, global const float *x, global float *y) {
     y[i] += a * x[i];
 }";
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    run().inspect_err(|why| eprintln!("error: {why:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Result<()> {
     println!("OpenCL from {}", load()?.path().display());
     // SAFETY: `list` passes room for `count` items.
     let platforms = list(|count, items, found| unsafe { clGetPlatformIDs(count, items, found) });

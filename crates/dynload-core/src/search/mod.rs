@@ -34,6 +34,8 @@ pub struct Trail {
     /// For each place, its step and where its directories end.
     pub(crate) steps: Vec<(Origin, usize)>,
     pub(crate) directories: Paths,
+    /// Those of them that could not be listed.
+    pub(crate) closed: Paths,
 }
 
 impl Trail {
@@ -147,7 +149,9 @@ impl Run<'_> {
         let before = self.trail.directories.len();
         for dir in dirs {
             if self.seen.insert(dir) {
-                self.files_in(dir, listed, &mut files);
+                if self.files_in(dir, listed, &mut files) == Some(Listing::Closed) {
+                    self.trail.closed.add(dir);
+                }
                 self.trail.directories.add(dir);
             }
         }
@@ -160,19 +164,21 @@ impl Run<'_> {
 
     /// Adds the library's files in `dir`. Listing also finds releases that we do not know, and
     /// files that have lost their links; where it is too slow or forbidden, known names are tried.
-    fn files_in(&self, dir: &Path, listed: bool, files: &mut Ranked) {
+    fn files_in(&self, dir: &Path, listed: bool, files: &mut Ranked) -> Option<Listing> {
         let mut add = |name: &std::ffi::OsStr| {
             if let Some(rank) = self.rank(name.as_encoded_bytes()) {
                 files.insert(rank, dir.join(name));
             }
         };
-        if (!listed || self.host.list(dir, &mut add) == Listing::Closed) && self.host.exists(dir) {
+        let listing = listed.then(|| self.host.list(dir, &mut add));
+        if listing.is_none_or(|listing| listing == Listing::Closed) && self.host.exists(dir) {
             for name in spellings(self.search.platform.names).iter() {
                 if self.host.exists(&dir.join(name)) {
                     add(name.as_os_str());
                 }
             }
         }
+        listing
     }
 
     /// Those of `paths` that have one of the library's names.

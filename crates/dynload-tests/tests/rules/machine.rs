@@ -70,6 +70,9 @@ impl Host for Machine {
         self.variables.get(name).map(OsString::from)
     }
     fn list(&self, dir: &Path, each: &mut dyn FnMut(&OsStr)) -> Listing {
+        if dir.ends_with("closed") {
+            return Listing::Closed;
+        }
         let mut names: Vec<_> = self.below(dir).collect();
         names.dedup();
         names.iter().for_each(|name| each(name.as_ref()));

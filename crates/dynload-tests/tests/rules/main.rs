@@ -152,6 +152,16 @@ fn the_advice_suits_the_system() {
 }
 
 #[test]
+fn a_directory_that_cannot_be_listed_is_tried_by_name_and_mentioned() {
+    let (file, variables) = (["/closed/libcufft.so.11"], [("LD_LIBRARY_PATH", "/closed")]);
+    let machine = Machine::new(Os::Linux, &file, &variables);
+    assert_eq!(machine.files_found(&CUFFT), file);
+    let search = Search::new(NVJPEG.description, &machine);
+    let text = Failure::new(&search, search.run(&mut |_| false)).to_string();
+    assert!(text.contains("Could not look into /closed"), "{text}");
+}
+
+#[test]
 fn the_work_grows_in_step_with_the_number_of_places() {
     let questions = |places: usize| {
         let path: Vec<_> = (0..places).map(|place| format!("/dir{place}")).collect();

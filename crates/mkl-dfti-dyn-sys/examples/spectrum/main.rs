@@ -4,6 +4,7 @@ mod audio;
 mod transform;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
@@ -15,7 +16,11 @@ struct Arguments {
     file: PathBuf,
 }
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    run().inspect_err(|why| eprintln!("error: {why:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Result<()> {
     let recording = audio::Recording::open(&Arguments::parse().file)?;
     let mut transform = transform::Transform::new(recording.frame_length())?;
     print!("{}", recording.strongest(|frame| transform.run(frame))?);
