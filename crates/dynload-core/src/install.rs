@@ -8,7 +8,7 @@ use crate::host::{Host, Machine};
 use crate::name::find;
 use crate::paths::{Paths, file_name, real_path};
 use crate::search::template;
-use crate::sys::Mode;
+use crate::sys::{self, Mode};
 
 /// One copy of a library, with what lies around it.
 pub struct Install {
@@ -21,6 +21,16 @@ pub struct Install {
 /// Whether the process has loaded a file of this name.
 pub fn is_resident(name: &str) -> bool {
     resident(&Machine::new(), name.as_ref()).is_some()
+}
+
+/// Keeps the shared library that holds this code loaded for good, because a vendor's library,
+/// which is never unloaded, has been given a pointer into it.
+pub fn pin_this_code() {
+    if let Some(own) = Machine::new().programs().get(1)
+        && let Ok(mut handle) = sys::open(own, Mode::Resident)
+    {
+        handle.keep();
+    }
 }
 
 impl Install {

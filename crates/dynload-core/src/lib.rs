@@ -34,7 +34,7 @@ pub mod vendor {
     pub use crate::description::{Description, Follows, Platform, Renamed, Step};
     pub use crate::explain::Failure;
     pub use crate::host::{Host, Listing, Os};
-    pub use crate::install::{Install, is_resident};
+    pub use crate::install::{Install, is_resident, pin_this_code};
     pub use crate::library::{Library, Survey};
     pub use crate::macros::write_name;
     pub use crate::name::{Name, find};

@@ -69,8 +69,9 @@ fn step(key: &str, name: &OsStr, argument: &mut dyn FnMut() -> OsString) {
         "host_opens" => std::mem::forget(open(&argument())),
         "plugin" => {
             let plugin = open(&argument());
-            // SAFETY: that is its signature.
-            println!("status {}", unsafe { plugin.get::<extern "C" fn() -> i32>("plugin_plan") }.unwrap()());
+            let function = if key == "tensorrt" { "plugin_log" } else { "plugin_plan" };
+            // SAFETY: that is the signature of both.
+            println!("status {}", unsafe { plugin.get::<extern "C" fn() -> i32>(function) }.unwrap()());
             plugin.close().unwrap();
             thread::sleep(Duration::from_millis(50));
         }

@@ -5,7 +5,11 @@ use dynload_core::{Loaded, Version};
 
 use crate::{MKLVersion, install, layers};
 
-const INSTALL: &str = "run `pip install mkl` or `conda install -c conda-forge mkl`, or install oneAPI";
+const INSTALL: &str = if cfg!(any(target_arch = "x86_64", target_arch = "x86")) {
+    "run `pip install mkl` or `conda install -c conda-forge mkl`, or install oneAPI"
+} else {
+    "use an x86-64 machine and `pip install mkl`: Intel has no MKL for this processor"
+};
 
 const LINUX: Platform = Platform {
     names: &[Name::versioned("libmkl_rt.so.#", 1, 3), Name::plain("libmkl_rt.so")],

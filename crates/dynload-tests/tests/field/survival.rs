@@ -90,6 +90,12 @@ mod unix {
     }
 
     #[test]
+    fn a_plugin_whose_logger_tensorrt_may_still_call_stays_mapped() {
+        let outcome = with_fixture(&TENSORRT, "PLAIN").run(&[&"plugin", &plugin(), &"maps"]);
+        outcome.prints("status 0").prints("libplugin.so");
+    }
+
+    #[test]
     fn a_constructor_may_call_load_while_another_thread_does() {
         for kind in ALL {
             // In the constructor of some other library, then in that of the library itself.

@@ -7,7 +7,7 @@ use core::{
 };
 use std::sync::OnceLock;
 
-use dynload_core::vendor::log;
+use dynload_core::vendor::{log, pin_this_code};
 
 use super::{
     contained,
@@ -22,6 +22,7 @@ type Sink = Box<dyn Fn(Severity, &str) + Send + Sync>;
 ///
 /// TensorRT keeps a global pointer to a logger that it was given, and may go on using that one
 /// when it is given another. So a logger is never freed: make one, and copy this handle.
+/// For the same reason, a `cdylib` that has made one stays loaded.
 #[derive(Clone, Copy)]
 pub struct Logger(&'static Instance<Sink>);
 
@@ -38,6 +39,7 @@ impl Logger {
         };
         let methods = [(slots::ILogger_log, receive as Function)];
         let instance = Instance::<Sink>::new(identity, &methods, Box::new(sink))?;
+        pin_this_code();
         Ok(Self(Box::leak(Box::new(instance))))
     }
 

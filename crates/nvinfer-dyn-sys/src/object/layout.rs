@@ -2,11 +2,13 @@
 
 use std::sync::OnceLock;
 
+use dynload_core::vendor::Os;
+
 use super::slots::{KNOWN, LAYOUTS, MINORS, SLOTS};
 use crate::{Error, ErrorKind, product};
 
 /// Windows builds of TensorRT follow MSVC's ABI, whichever toolchain built this crate.
-pub(crate) const MSVC: bool = cfg!(windows);
+pub(crate) const MSVC: bool = matches!(Os::CURRENT, Os::Windows);
 
 /// How the loaded release arranges its classes.
 #[derive(Clone, Copy)]
