@@ -45,7 +45,7 @@ fn windows(sdk: Sdk<'_>) -> Result<()> {
     // Wine would put its own OpenCL in the place of any file of that name.
     let native = r"reg add HKCU\Software\Wine\DllOverrides /v opencl /d native /f";
     Command::new("wine").args(native.split(' ')).envs(wine).run()?;
-    // Rust's standard library imports this, and Wine has it only from 8.6.
+    // Rust's standard library imports this, and Debian 12's Wine lacks it.
     let random = wine_prefix.join("drive_c/windows/system32/bcryptprimitives.dll");
     if !random.exists() {
         let source = root().join("xtask/assets/bcryptprimitives.c");

@@ -7,12 +7,11 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::sdk::Sdk;
-use crate::shell::{Run, cargo, project, quoted, root, target_dir};
+use crate::shell::{Run, cargo, project, quoted, root, target_dir, third_party_crates};
 
 /// What the README's first program prints.
 const ANSWER: &str = "[[10.0, 0.0], [-2.0, 2.0], [-2.0, 0.0], [-2.0, -2.0]]";
 const CRATE: &str = "mkl-dfti-dyn-sys";
-const MOST_DEPENDENCIES: usize = 6;
 
 pub fn run(sdk: Sdk<'_>) -> Result<()> {
     let outside = tempfile::tempdir()?;
@@ -82,12 +81,8 @@ impl User<'_> {
         project(&self.dir, &tables, main.context("the README has no Rust")?.1)?;
         fs::write(self.dir.join("patches.toml"), patches)?;
 
-        let tree = self.cargo("tree --edges no-dev --prefix none --no-dedupe").read()?;
-        let mut others: Vec<_> =
-            tree.lines().filter(|line| !line.contains("dynload") && !line.contains(CRATE)).collect();
-        others.sort_unstable();
-        others.dedup();
-        ensure!(others.len() <= MOST_DEPENDENCIES + 1 && !tree.contains("proc-macro"), "too heavy:\n{tree}");
+        let (others, is_light) = third_party_crates(self.cargo("tree"))?;
+        ensure!(is_light, "too heavy: {others:?}");
         let nothing = ["CC", "CXX", "LIBCLANG_PATH", "MKL_DFTI_DYN_INCLUDE"].map(|name| (name, "/nothing"));
         self.cargo("build").envs(nothing).run()?;
         self.computes()?;

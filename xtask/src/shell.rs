@@ -91,3 +91,18 @@ pub fn project(dir: &Path, tables: &str, main: &str) -> Result<()> {
 pub fn quoted(path: &Path) -> String {
     toml::Value::from(path.to_string_lossy().into_owned()).to_string()
 }
+
+/// How many third-party crates a default build of a vendor crate may have.
+pub const MOST_DEPENDENCIES: usize = 6;
+
+/// The third-party crates of a [`project`], and whether they are few enough and none is a
+/// procedural macro. `tree` is its `cargo tree`.
+pub fn third_party_crates(mut tree: Command) -> Result<(Vec<String>, bool)> {
+    let tree = tree.args(["--edges", "no-dev", "--prefix", "none", "--no-dedupe"]).read()?;
+    let is_ours =
+        |name: &str| name == "program" || name.starts_with("dynload-") || name.ends_with("-dyn-sys");
+    let others = tree.lines().filter(|line| !line.split(' ').next().is_some_and(is_ours));
+    let others = std::collections::BTreeSet::from_iter(others.map(String::from));
+    let is_light = others.len() <= MOST_DEPENDENCIES && !tree.contains("proc-macro");
+    Ok((others.into_iter().collect(), is_light))
+}

@@ -44,7 +44,10 @@ impl Look {
     #[inline(never)]
     fn among(&mut self, files: &[PathBuf]) {
         for file in files {
-            match if self.found.is_none() { linkage(file) } else { return } {
+            if self.found.is_some() {
+                return;
+            }
+            match linkage(file) {
                 Ok(linkage) => self.found = Some((file.clone(), linkage)),
                 Err(Fault::Broken(why)) if self.fault.is_none() => self.fault = Some(needs(file, &why)),
                 Err(_) => {}
@@ -136,6 +139,9 @@ impl<'a> Dependencies<'a> {
             let opened = sys::open(&path, Mode::Path);
             let opened = opened.or_else(|words| self.after_failure(&path, Mode::Path, &words, depth + 1));
             imports.push(opened.map_err(|why| needs(&path, &why))?);
+        }
+        if imports.is_empty() {
+            return Err(loader_says(words));
         }
         sys::open(file, mode).map_err(|words| loader_says(&words))
     }

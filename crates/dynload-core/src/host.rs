@@ -74,10 +74,8 @@ impl Os {
 /// How the listing of a directory ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Listing {
-    /// Its names were read.
-    Read,
-    /// There is no such directory.
-    Absent,
+    /// All its names were handed over. One that does not exist has none.
+    Complete,
     /// It cannot be listed, though its files may be reached by name.
     Closed,
 }
@@ -156,9 +154,9 @@ impl Host for Machine {
                 while let Some(Ok(entry)) = entries.next() {
                     each(&entry.file_name());
                 }
-                Listing::Read
+                Listing::Complete
             }
-            Err(ErrorKind::NotFound | ErrorKind::NotADirectory) => Listing::Absent,
+            Err(ErrorKind::NotFound | ErrorKind::NotADirectory) => Listing::Complete,
             Err(_) => Listing::Closed,
         }
     }

@@ -106,9 +106,7 @@ impl Loaded {
     /// The library's name and version, for a message.
     pub(crate) fn title(&self) -> String {
         match self.version() {
-            Some(Version { major, minor, patch }) => {
-                format!("{} {major}.{minor}.{patch}", self.description.name)
-            }
+            Some(version) => format!("{} {version}", self.description.name),
             None => format!("{} of unknown version", self.description.name),
         }
     }

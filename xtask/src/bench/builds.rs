@@ -1,6 +1,5 @@
 //! What a crate adds to a user's build and binary.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -10,7 +9,7 @@ use anyhow::{Context, Result};
 use super::verdict;
 use crate::pins::Pins;
 use crate::sdk::remove;
-use crate::shell::{Run, cargo, project, quoted, root, target_dir};
+use crate::shell::{MOST_DEPENDENCIES, Run, cargo, project, quoted, root, target_dir, third_party_crates};
 
 /// trtx-sys 0.9.1 needs TensorRT's SDK, a C++ compiler and libclang, so its cost is taken as stated.
 const TRTX_SECONDS: f64 = 147.0;
@@ -107,11 +106,9 @@ pub fn run(pins: &Pins) -> Result<()> {
     for (name, _) in pins.crates(None)? {
         let program = Program::ours(name)?;
         let added = program.release_kib()? - empty;
-        let tree = program.cargo("tree --offline --edges no-dev --prefix none --no-dedupe").read()?;
-        let others: BTreeSet<_> = tree.lines().filter(|line| !line.contains("(/")).collect();
-        let light = others.len() <= 6 && !tree.contains("proc-macro");
+        let (others, light) = third_party_crates(program.cargo("tree --offline"))?;
         println!(
-            "{name} adds {added:.0} KiB, target 150: {}; and {} third-party crates, target 6 and no macro: {}",
+            "{name} adds {added:.0} KiB, target 150: {}; and {} third-party crates, target {MOST_DEPENDENCIES} and no macro: {}",
             verdict(added <= 150.0),
             others.len(),
             verdict(light)

@@ -76,7 +76,10 @@ impl Run<'_> {
     #[inline(never)]
     fn venv(&mut self, venv: &Path) {
         self.prefix(venv);
-        let config = if self.over { return } else { self.host.read(&venv.join(VENV_MARKER)) };
+        if self.over {
+            return;
+        }
+        let config = self.host.read(&venv.join(VENV_MARKER));
         let home = setting(&config, "home");
         if same(setting(&config, "include-system-site-packages"), b"true") && self.host.os().is_absolute(home)
         {

@@ -76,7 +76,7 @@ impl Host for Machine {
         let mut names: Vec<_> = self.below(dir).collect();
         names.dedup();
         names.iter().for_each(|name| each(name.as_ref()));
-        if names.is_empty() { Listing::Absent } else { Listing::Read }
+        Listing::Complete
     }
     fn exists(&self, path: &Path) -> bool {
         self.below(path).next().is_some() || self.files.contains_key(&plain(path))

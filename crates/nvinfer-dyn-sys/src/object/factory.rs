@@ -17,19 +17,20 @@ use crate::{Error, ErrorKind, Logger, Product, callback::errors_during, product}
 /// If TensorRT cannot be loaded, is a release that we do not know, or is a runtime with no
 /// builder; or if it refuses, as most releases do with no driver. The error then has its message.
 pub fn createInferBuilder(logger: Logger) -> Result<Owned<IBuilder>, Error> {
-    if matches!(product()?, Product::Lean | Product::Dispatch) {
+    let product = product()?;
+    if matches!(product, Product::Lean | Product::Dispatch) {
         return Err(Error::new(
             ErrorKind::Unsupported,
             format_args!(
                 "cannot create a builder: {} only runs engines.\nInstall the full TensorRT \
-             (`pip install tensorrt`) or TensorRT-RTX (`pip install tensorrt-rtx`). If one is \
-             installed, name it in NVINFER_DYN_PATH.",
+                 (`pip install tensorrt`) or TensorRT-RTX (`pip install tensorrt-rtx`). If one is \
+                 installed, name it in NVINFER_DYN_PATH.",
                 product::describe()
             ),
         ));
     }
     // RTX builds with no GPU.
-    if product()? != Product::Rtx {
+    if product != Product::Rtx {
         require_driver_on_windows("createInferBuilder")?;
     }
     let (create, version) = (crate::createInferBuilder_INTERNAL.get()?, version()?);
@@ -132,7 +133,7 @@ fn refused(name: &str, messages: &str) -> Error {
         ErrorKind::Failed,
         format_args!(
             "{name} failed in {}:{said}\nIf this is about CUDA, check with `nvidia-smi` that there \
-         is a GPU, and a driver new enough for this build of TensorRT.",
+             is a GPU, and a driver new enough for this build of TensorRT.",
             product::describe()
         ),
     )
