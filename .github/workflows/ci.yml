@@ -10,7 +10,7 @@ permissions:
   contents: read
 
 env:
-  # The listings of the public API, and clippy's verdict, depend on the compiler.
+  # Clippy's verdict depends on the compiler.
   RUST: "1.95"
 
 jobs:
@@ -24,14 +24,13 @@ jobs:
           - run: cargo xtask test
           - run: cargo fmt --all --check
           - run: cargo clippy --workspace --all-targets --features dynload-bench/build -- --deny warnings
-          - run: cargo xtask api --check
           - run: cargo xtask package
           - run: cargo xtask cross
             apt: clang lld gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user gcc-mingw-w64-x86-64 wine wine64
     steps:
       - uses: actions/checkout@v5
         with:
-          # One job depends on the checkout by a git URL, and one reads the last release.
+          # One job depends on the checkout by a git URL.
           fetch-depth: 0
       - uses: dtolnay/rust-toolchain@master
         with:

@@ -1,7 +1,6 @@
 //! The project's commands, one to a file.
 
 mod abi;
-mod api;
 mod bench;
 mod bindgen;
 mod container;
@@ -35,8 +34,6 @@ enum Command {
     Records(records::Args),
     /// Have the C compiler judge the bindings against each pinned release's headers
     Abi,
-    /// Add to the listings of the public API, and fail if a line would change or go
-    Api(api::Args),
     /// Test on Windows under Wine and on Arm under qemu, and compile for the other targets
     Cross(cross::Args),
     /// Do one container's job, or rehearse it on a layout made from packages
@@ -60,7 +57,6 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Bindgen(args) => bindgen::run(sdk, &args),
         Command::Records(args) => records::run(sdk, &args),
         Command::Abi => abi::run(sdk),
-        Command::Api(args) => api::run(&args),
         Command::Cross(args) => cross::run(&pins, &args),
         Command::Container(args) => container::run(sdk, &args),
         Command::Package => package::run(sdk),

@@ -1,8 +1,5 @@
 //! The workspace's packages that go to the registry.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
@@ -14,18 +11,11 @@ use crate::shell::{Run, cargo};
 pub struct Package {
     pub name: String,
     pub version: String,
-    pub manifest_path: PathBuf,
-    pub features: BTreeMap<String, Vec<String>>,
     publish: Option<Vec<String>>,
-    targets: Vec<Value>,
     metadata: Value,
 }
 
 impl Package {
-    pub fn is_library(&self) -> bool {
-        self.targets.iter().any(|target| target["kind"][0] == "lib")
-    }
-
     /// The features with which docs.rs builds it.
     pub fn docs_features(&self) -> Vec<&str> {
         let features = self.metadata["docs"]["rs"]["features"].as_array();
