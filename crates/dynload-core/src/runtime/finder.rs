@@ -44,6 +44,16 @@ impl Finder {
         self
     }
 
+    /// The version that was given to [`min_version`](Self::min_version).
+    pub fn required_version(&self) -> Option<Version> {
+        self.request.min_version
+    }
+
+    /// The directories that were given to [`also_in`](Self::also_in), in order.
+    pub fn extra_directories(&self) -> &[PathBuf] {
+        &self.request.also_in
+    }
+
     /// Finds and loads the library, or returns the copy that is already in use.
     ///
     /// # Errors
