@@ -1,11 +1,12 @@
-//! Copies a plan's files. None appears until all are whole.
+//! Copies a plan's files: all of them, or none.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::additions::Additions;
 use super::plan::{Item, Kind};
 use super::progress;
 use super::staged::Staged;
@@ -17,12 +18,13 @@ const STEP: u64 = 8 << 20;
 pub fn all(files: &mut [Item], directory: &Path) -> Result<()> {
     mark_the_absent(files, directory)?;
     let cannot_write = || format!("cannot write to {}", directory.display());
-    fs::create_dir_all(directory).with_context(cannot_write)?;
+    // Locals are dropped in reverse order, so a signal ends the process only after a failed run is undone.
+    let interrupts = Interrupts::put_off();
+    let mut additions = Additions::default();
+    additions.create_directories(directory).with_context(cannot_write)?;
     let paths: Vec<_> = files.iter().map(|file| file.path.as_path()).collect();
     Staged::clear_away(directory, &paths).with_context(cannot_write)?;
 
-    // It is dropped after the staged files, and only then does a signal end the process.
-    let interrupts = Interrupts::put_off();
     let mut absent: Vec<_> = files.iter().filter(|file| file.copied).collect();
     // Libraries come last, so that no program finds one without its companions.
     absent.sort_by_key(|file| file.kind == Kind::Library);
@@ -39,14 +41,15 @@ pub fn all(files: &mut [Item], directory: &Path) -> Result<()> {
     }
     for (file, staged) in absent.iter().zip(staged) {
         let path = directory.join(&file.path);
-        let published =
-            fs::create_dir_all(path.parent().unwrap_or(directory)).and_then(|()| staged.publish(&path));
-        match published {
+        match additions.publish(staged, &path) {
             // Another run has been quicker.
             Err(error) if error.kind() == ErrorKind::AlreadyExists && are_alike(&file.source, &path)? => {}
-            published => published.with_context(|| format!("cannot create {}", path.display()))?,
+            published => published.with_context(|| {
+                format!("cannot create {}, so nothing was added to {}", path.display(), directory.display())
+            })?,
         }
     }
+    additions.keep();
     Ok(())
 }
 
@@ -54,6 +57,13 @@ pub fn all(files: &mut [Item], directory: &Path) -> Result<()> {
 fn mark_the_absent(files: &mut [Item], directory: &Path) -> Result<()> {
     let mut clashes = Vec::new();
     for file in files {
+        if let Some(obstacle) = obstacle(directory, &file.path) {
+            let clash = format!("{} is there, and is a link or a file, not a directory.", obstacle.display());
+            if !clashes.contains(&clash) {
+                clashes.push(clash);
+            }
+            continue;
+        }
         let path = directory.join(&file.path);
         let cannot_read = || format!("cannot read {}", path.display());
         match fs::symlink_metadata(&path) {
@@ -78,6 +88,16 @@ fn mark_the_absent(files: &mut [Item], directory: &Path) -> Result<()> {
         clashes.join("\n")
     );
     Ok(())
+}
+
+/// What stands where a file below `directory` needs a directory. Writing through a link would put
+/// the file outside the bundle.
+fn obstacle(directory: &Path, file: &Path) -> Option<PathBuf> {
+    let parents = file.ancestors().skip(1).filter(|parent| *parent != Path::new(""));
+    parents
+        .map(|parent| directory.join(parent))
+        .filter(|path| path.symlink_metadata().is_ok_and(|there| !there.is_dir()))
+        .last()
 }
 
 fn stage(

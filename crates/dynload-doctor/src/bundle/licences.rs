@@ -5,13 +5,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::foreign::is_named;
+use super::licence_text::is_licence_text;
 
-/// How the names of licence files, and of directories of them, begin.
-const NAMES: &[&str] =
-    &["licen", "eula", "copying", "copyright", "notice", "acknowledgements", "third-party"];
+/// How the names of licence files begin.
+const FILE_NAMES: &[&str] = &["licen", "eula", "copying", "copyright", "notice", "acknowledgements", "third"];
+/// The whole names of directories of licence files.
+const DIRECTORY_NAMES: &[&str] = &["licenses", "licences", "license", "licence", "licensing"];
 
 /// The directories between an install's root and its libraries, and how others of them end.
 const LAYOUT: &[&str] = &[
@@ -42,14 +44,21 @@ pub struct Licence {
     pub name: PathBuf,
 }
 
+#[derive(Default)]
+pub struct Licences {
+    pub texts: Vec<Licence>,
+    /// The files that have a licence's name or place, but are not its text.
+    pub rejected: Vec<PathBuf>,
+}
+
 struct Package {
     name: PathBuf,
     /// Directories that hold its licence files, among others.
     directories: Vec<PathBuf>,
 }
 
-pub fn of(library: &Path) -> Vec<Licence> {
-    let Ok(file) = fs::canonicalize(library) else { return Vec::new() };
+pub fn of(library: &Path) -> Licences {
+    let Ok(file) = fs::canonicalize(library) else { return Licences::default() };
     let (root, name) = (root_of(&file), file.file_name().unwrap_or_default().to_string_lossy());
     let mut package =
         wheel(&file).or_else(|| conda(&file, root)).or_else(|| dpkg(&file)).unwrap_or_else(|| {
@@ -60,19 +69,35 @@ pub fn of(library: &Path) -> Vec<Licence> {
     for (_, below) in NOTICES.iter().filter(|(part, _)| name.contains(part)) {
         package.directories.extend([root.join(below), root.join("Library").join(below)]);
     }
-    let mut found = Vec::new();
+    let mut found = Licences::default();
     for directory in &package.directories {
-        let is_licence = |path: &PathBuf| is_named(path, NAMES);
-        let walk = |top| WalkDir::new(top).follow_links(true).sort_by_file_name();
-        for entry in entries(directory).into_iter().filter(is_licence).flat_map(walk).flatten() {
-            if let (true, Ok(below)) = (entry.file_type().is_file(), entry.path().strip_prefix(directory)) {
+        for source in candidates(directory) {
+            if is_licence_text(&source) {
+                let below = source.strip_prefix(directory).unwrap_or(&source);
                 // Wheels and conda have a directory of this name, which the bundle has already.
                 let name = package.name.join(below.strip_prefix("licenses").unwrap_or(below));
-                found.push(Licence { source: entry.into_path(), name });
+                found.texts.push(Licence { source, name });
+            } else {
+                found.rejected.push(source);
             }
         }
     }
     found
+}
+
+/// The files of a directory that are named like licences, and those in its directories of licences.
+/// Hidden files are passed over, and so are links to directories, which may lead anywhere.
+fn candidates(directory: &Path) -> Vec<PathBuf> {
+    let is_wanted = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        match entry.depth() {
+            1 if entry.file_type().is_dir() => DIRECTORY_NAMES.contains(&&*name),
+            1 => is_named(entry.path(), FILE_NAMES),
+            _ => !name.starts_with('.'),
+        }
+    };
+    let walk = WalkDir::new(directory).min_depth(1).sort_by_file_name().into_iter().filter_entry(is_wanted);
+    walk.flatten().filter(|entry| !entry.file_type().is_dir()).map(DirEntry::into_path).collect()
 }
 
 fn root_of(file: &Path) -> &Path {
@@ -92,7 +117,7 @@ fn wheel(file: &Path) -> Option<Package> {
     let below = pythons.iter().flat_map(|dir| ["site-packages", "dist-packages"].map(|site| dir.join(site)));
     let sites = file.ancestors().skip(1).take(5).map(PathBuf::from).chain(below);
     let info = sites.flat_map(|site| with_extension(&site, "dist-info")).find(|info| {
-        let record = fs::read_to_string(info.join("RECORD")).unwrap_or_default();
+        let record = read(&info.join("RECORD")).unwrap_or_default();
         record.lines().any(|line| line.contains(&name) && line.ends_with(&size))
     })?;
     Some(Package { name: info.file_stem()?.into(), directories: vec![info] })
@@ -107,7 +132,7 @@ fn conda(file: &Path, prefix: &Path) -> Option<Package> {
     }
     let (below, name) = (file.strip_prefix(prefix).ok()?, file.file_name()?.to_str()?);
     with_extension(&prefix.join("conda-meta"), "json").into_iter().find_map(|path| {
-        let text = fs::read_to_string(&path).ok().filter(|text| text.contains(name))?;
+        let text = read(&path).filter(|text| text.contains(name))?;
         let record: Record = serde_json::from_str(&text).ok()?;
         record.files.iter().find(|listed| listed.components().eq(below.components()))?;
         Some(Package {
@@ -118,14 +143,18 @@ fn conda(file: &Path, prefix: &Path) -> Option<Package> {
 }
 
 fn dpkg(file: &Path) -> Option<Package> {
-    let has_it = |list: &PathBuf| {
-        fs::read_to_string(list).is_ok_and(|list| list.lines().any(|line| file.as_os_str() == line))
-    };
+    let has_it =
+        |list: &PathBuf| read(list).is_some_and(|list| list.lines().any(|line| file.as_os_str() == line));
     let list = with_extension("/var/lib/dpkg/info".as_ref(), "list").into_iter().find(has_it)?;
     // The list of `libmkl-rt` is `libmkl-rt:amd64.list`.
     let name = list.file_stem()?.to_str()?.split(':').next()?;
     let directories = vec![Path::new("/usr/share/doc").join(name), root_of(file).join("licensing")];
     Some(Package { name: name.into(), directories })
+}
+
+/// The text of a regular file. Opening a pipe would wait for a writer.
+fn read(file: &Path) -> Option<String> {
+    file.is_file().then(|| fs::read_to_string(file).ok())?
 }
 
 fn with_extension(directory: &Path, extension: &str) -> Vec<PathBuf> {
@@ -135,7 +164,7 @@ fn with_extension(directory: &Path, extension: &str) -> Vec<PathBuf> {
         .collect()
 }
 
-/// In order, and none if it cannot be read.
+/// The entries of a directory in order, or none if it cannot be read.
 fn entries(directory: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> =
         fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path()).collect();

@@ -1,7 +1,9 @@
 //! `bundle`: copies libraries to where a program is shipped from, and proves that they load there.
 
+mod additions;
 mod copy;
 mod foreign;
+mod licence_text;
 mod licences;
 mod plan;
 mod progress;

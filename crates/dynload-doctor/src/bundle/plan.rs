@@ -106,17 +106,22 @@ impl Plan {
             .filter(from_elsewhere)
             .map(|file| (file.library.clone(), file.source.clone()))
             .collect();
-        let mut unlicensed = Vec::new();
+        let (mut unlicensed, mut rejected) = (Vec::new(), BTreeSet::new());
         for (id, file) in libraries {
             let found = licences::of(&file);
-            if found.is_empty() {
+            rejected.extend(found.rejected.iter().map(|file| file.display().to_string()));
+            if found.texts.is_empty() {
                 unlicensed.push(name_of(&file).display().to_string());
             }
-            for licence in found {
+            for licence in found.texts {
                 if self.files.iter().all(|known| known.source != licence.source) {
                     self.add(Kind::Licence, &id, &licence.source, Path::new("licenses").join(licence.name))?;
                 }
             }
+        }
+        if !rejected.is_empty() {
+            let files = Vec::from_iter(rejected).join(", ");
+            self.notes.push(format!("Not copied, since they do not read as the text of a licence: {files}"));
         }
         if !unlicensed.is_empty() {
             self.notes.push(format!(

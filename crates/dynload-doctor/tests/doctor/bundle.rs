@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -15,7 +15,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::common::{bundle, files_in, json, rows, statuses};
-use crate::made_up::{CUFFT, NVJPEG, heed, library, limit, linked_library, on_opening};
+use crate::made_up::{CUFFT, NVJPEG, heed, library, limit, linked_library, obey_permissions, on_opening};
 
 const NAME: &str = "libnvjpeg.so.11";
 const HELPER: &str = "libhelper.so.1";
@@ -51,6 +51,10 @@ impl Scene {
         let mut command = bundle(&["nvjpeg"], &self.into);
         command.env("NVJPEG_DYN_PATH", &self.lib);
         command
+    }
+
+    fn add_licence(&self) {
+        fs::write(self.lib.with_file_name("EULA.txt"), "Terms").unwrap();
     }
 
     /// Pads the helper with zeros.
@@ -165,6 +169,40 @@ fn another_file_of_the_same_name_is_an_error_and_is_kept() {
 }
 
 #[test]
+fn nothing_is_written_through_a_link_or_over_a_file_in_a_directorys_place() {
+    for place in ["licenses", "licenses/libnvjpeg"] {
+        let (scene, outside) = (Scene::new(), tempfile::tempdir().unwrap());
+        scene.add_licence();
+        let obstacle = scene.into.join(place);
+        fs::create_dir_all(obstacle.parent().unwrap()).unwrap();
+        for target in [Some(outside.path().into()), Some(outside.path().join("nowhere")), None] {
+            target
+                .map_or_else(|| fs::write(&obstacle, "mine"), |to: PathBuf| symlink(to, &obstacle))
+                .unwrap();
+            run(&mut scene.bundle()).exits(1).complains(&obstacle).complains("not a directory");
+            assert_eq!(
+                (files_in(&scene.into), outside.path().read_dir().unwrap().count()),
+                (vec![place.into()], 0)
+            );
+            fs::remove_file(&obstacle).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_created_takes_the_others_with_it() {
+    let scene = Scene::new();
+    scene.add_licence();
+    let licences = scene.into.join("licenses");
+    fs::create_dir_all(&licences).unwrap();
+    fs::set_permissions(&licences, fs::Permissions::from_mode(0o555)).unwrap();
+    let mut command = scene.bundle();
+    obey_permissions(&mut command);
+    run(&mut command).exits(1).complains("EULA.txt").complains("nothing was added");
+    assert_eq!(scene.into.read_dir().unwrap().count(), 1);
+}
+
+#[test]
 fn two_libraries_that_need_different_files_of_one_name_are_an_error() {
     let scene = Scene::new();
     let other = scene.lib.with_file_name("other");
@@ -210,7 +248,7 @@ fn a_disk_that_fills_leaves_no_file() {
     let mut command = scene.bundle();
     limit(&mut command, libc::RLIMIT_FSIZE, 1 << 20);
     run(&mut command).exits(1).complains("libhelper.so.1").complains("File too large");
-    assert_eq!(files_in(&scene.into), [""; 0]);
+    assert!(!scene.into.parent().unwrap().exists());
     run(&mut scene.bundle()).exits(0);
 }
 

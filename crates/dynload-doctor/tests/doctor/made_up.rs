@@ -72,3 +72,18 @@ pub fn heed(command: &mut Command, signal: libc::c_int) {
     // SAFETY: the closure makes one system call.
     unsafe { command.pre_exec(reset) };
 }
+
+/// Makes files' permissions hold for a command, even if root runs it.
+pub fn obey_permissions(command: &mut Command) {
+    /// `CAP_DAC_OVERRIDE` and `CAP_DAC_READ_SEARCH`.
+    const CAPABILITIES: [libc::c_ulong; 2] = [1, 2];
+    let give_up = || {
+        for capability in CAPABILITIES {
+            // SAFETY: it takes only numbers. It fails for an ordinary user, who has neither capability.
+            unsafe { libc::prctl(libc::PR_CAPBSET_DROP, capability) };
+        }
+        Ok(())
+    };
+    // SAFETY: the closure only makes system calls.
+    unsafe { command.pre_exec(give_up) };
+}
