@@ -5,6 +5,8 @@ mod checked;
 mod description;
 mod driver;
 mod object;
+mod parser;
+mod path;
 mod product;
 mod resources;
 mod stream;
