@@ -3,16 +3,21 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::shell::root;
 
 /// Writes each file that differs. With `check`, fails instead, and names `command` as the fix.
 pub fn write_or_check(files: &[(PathBuf, String)], check: bool, command: &str) -> Result<()> {
+    // Reading a pipe would wait for ever.
+    let read = |path: &PathBuf| path.is_file().then(|| fs::read_to_string(path).ok()).flatten();
+    let before: Vec<_> = files.iter().map(|(path, _)| read(path).unwrap_or_default()).collect();
+    if !check {
+        dynload_bindgen::save(files)?;
+    }
     let mut stale = String::new();
-    for (path, text) in files {
-        let (shown, old) =
-            (path.strip_prefix(root())?.display(), fs::read_to_string(path).unwrap_or_default());
+    for ((path, text), old) in files.iter().zip(before) {
+        let shown = path.strip_prefix(root())?.display();
         if old == *text {
             println!("{shown} is up to date");
         } else if check {
@@ -20,8 +25,6 @@ pub fn write_or_check(files: &[(PathBuf, String)], check: bool, command: &str) -
             let [old, new] = [&old, text].map(|text| text.lines().nth(line).unwrap_or_default());
             stale += &format!("\n{shown}:{}\n  - {old}\n  + {new}", line + 1);
         } else {
-            fs::create_dir_all(path.parent().context("a file has a directory")?)?;
-            fs::write(path, text)?;
             println!("{shown} was rewritten");
         }
     }

@@ -5,8 +5,10 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 
+use crate::generate::Bindings;
+use crate::job::{Job, Release};
+use crate::output::generated_dir;
 use crate::recipe::{Machine, Recipe};
-use crate::{Bindings, Job, Release};
 
 /// The whole of a `build.rs` for a crate's `buildtime-bindgen` feature. It finds the build machine's
 /// headers by the recipe's `[machine]`, and writes the checked-in bindings into `OUT_DIR` with what
@@ -23,7 +25,9 @@ fn run() -> Result<()> {
     let recipe = Recipe::read(&crate_dir)?;
     let machine = recipe.machine.as_ref().context("bindgen.toml has no [machine] to find the headers by")?;
     let include = find_headers(&recipe.name, machine)?;
-    for path in include.iter().chain([&crate_dir.join("bindgen.toml")]) {
+    let wrappers = recipe.module.iter().map(|module| module.wrapper(&crate_dir));
+    let own = wrappers.chain([crate_dir.join("bindgen.toml"), generated_dir(&crate_dir)]);
+    for path in include.iter().cloned().chain(own) {
         println!("cargo::rerun-if-changed={}", path.display());
     }
     variable("LIBCLANG_PATH");

@@ -1,12 +1,6 @@
-//! One run of the generator, on one crate.
+//! What one run of the generator is given.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-
-use anyhow::{Context, Result, bail};
-
-use crate::recipe::Recipe;
-use crate::{Release, c, cxx};
+use std::path::PathBuf;
 
 /// What to generate.
 #[derive(Debug)]
@@ -19,50 +13,25 @@ pub struct Job {
     pub from_machine: bool,
 }
 
-/// A generated file.
-#[derive(Debug)]
-pub struct Output {
-    /// Its name, below `src/generated` or `OUT_DIR`.
-    pub file: String,
-    /// Its contents.
-    pub text: String,
+/// The headers of one release of a library.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Release {
+    /// What the generated docs call it, such as `12.5`.
+    pub name: String,
+    /// Its include directories.
+    pub include: Vec<PathBuf>,
+    /// Macros to define while its headers are read, as `NAME` or `NAME=VALUE`.
+    pub defines: Vec<String>,
 }
 
-impl Job {
-    /// Generates all the crate's files.
-    pub fn run(&self) -> Result<Vec<Output>> {
-        // The `clang` crate allows one user in a process at a time.
-        static LIBCLANG: Mutex<()> = Mutex::new(());
-        let _alone = LIBCLANG.lock().unwrap_or_else(PoisonError::into_inner);
-
-        let recipe = Recipe::read(&self.crate_dir)?;
-        require_libclang()?;
-        let mut outputs = Vec::new();
-        for module in &recipe.module {
-            let file = format!("{}.rs", module.name);
-            let text = c::generate(self, &recipe, module)
-                .with_context(|| format!("cannot generate {file} for {}", recipe.name))?;
-            outputs.push(Output { file, text });
+impl Release {
+    /// A release with these include directories, and no macros.
+    pub fn new(name: &str, include: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self {
+            name: name.into(),
+            include: include.into_iter().map(Into::into).collect(),
+            defines: Vec::new(),
         }
-        if let Some(classes) = &recipe.cxx {
-            outputs.extend(cxx::generate(self, classes)?);
-        }
-        Ok(outputs)
     }
-}
-
-/// Where a vendor crate keeps its generated files.
-pub fn generated_dir(crate_dir: &Path) -> PathBuf {
-    crate_dir.join("src").join("generated")
-}
-
-fn require_libclang() -> Result<()> {
-    if let Err(why) = clang::Clang::new() {
-        bail!(
-            "Generating bindings needs libclang.\n\
-             Install it (libclang-dev, LLVM, or `pip install libclang`) and, if it is still not \
-             found, set LIBCLANG_PATH to its directory.\n{why}"
-        );
-    }
-    Ok(())
 }

@@ -8,7 +8,7 @@ use std::fs;
 use anyhow::{Context, Result};
 use regex::Regex;
 
-use crate::Release;
+use crate::job::Release;
 use crate::recipe::{Module, matches};
 
 /// What the declared constants' names start with.

@@ -15,8 +15,8 @@ mod union;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::Release;
-use crate::job::{Job, generated_dir};
+use crate::job::{Job, Release};
+use crate::output::generated_dir;
 use crate::recipe::{Module, Recipe, matches};
 use layout::Target;
 use model::{Entry, Meaning, Model};

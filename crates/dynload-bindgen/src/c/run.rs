@@ -8,7 +8,7 @@ use bindgen::{Builder, EnumVariation, Formatter, RustTarget};
 
 use super::constants::PREFIX;
 use super::layout::Target;
-use crate::Release;
+use crate::job::Release;
 use crate::recipe::Module;
 
 /// The name of bindgen's table of functions.
