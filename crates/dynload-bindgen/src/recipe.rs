@@ -85,6 +85,8 @@ pub struct Module {
     /// Functions that are no exports, and become the fields of `Extensions`.
     pub extensions: Option<Pattern>,
     pub feature: Option<Feature>,
+    /// Records whose unnamed unions are bound as their first members alone.
+    pub first_member: Option<Pattern>,
     /// Structs that are complex numbers.
     pub complex: Option<Pattern>,
     /// Names for a function's first parameters. The first match holds.

@@ -146,6 +146,13 @@ fn a_slip_in_the_recipe_is_an_error_that_names_it() {
         ("statuses = ['status']", header, "`statuses` has status"),
         ("status = ['tag']", header, "unknown field `status`"),
         ("drop = '('", header, "unclosed group"),
+        ("", "struct s { union { int a; float b; }; }; void v_use(struct s it);", "s has a union"),
+        ("", "void v_use(long double it);", "v_use has a `long double`"),
+        (
+            "macro_headers = ['vendor.h']\nconstants = [['V_.*', 'unsigned']]",
+            "#define V_HALF 2.5\nvoid v_use(void);",
+            "V_HALF does not fit unsigned",
+        ),
         ("", "#include <absent.h>", "'absent.h' file not found"),
     ] {
         let error = format!("{:#}", bindings(&vendor_crate(rules), &[header], false).unwrap_err());

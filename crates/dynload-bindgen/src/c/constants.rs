@@ -46,7 +46,13 @@ pub(super) fn declarations(
             let by_name = module.constants.iter().find(|(pattern, _)| matches(pattern, &name));
             let declaration = match by_name.map(|(_, ty)| ty).or(section.as_ref()) {
                 Some(ty) if ty == "none" || is_missing(ty) => continue,
-                Some(ty) => format!("static {ty} const {PREFIX}{name} = {name};"),
+                Some(ty) if lenient || ty.contains('*') => {
+                    format!("static {ty} const {PREFIX}{name} = {name};")
+                }
+                Some(ty) => format!(
+                    "static {ty} const {PREFIX}{name} = {name};\n_Static_assert(({ty}) ({name}) == ({name}) \
+                     || ({name}) != ({name}), \"{name} does not fit {ty}: give it another type in `constants`\");"
+                ),
                 None if lenient => continue,
                 None => format!("#error bindgen.toml gives {name} no type, and does not drop it"),
             };

@@ -15,7 +15,8 @@ pub(super) fn apply(model: &mut Model, module: &Module) -> Result<()> {
         }
     }
     model.retain(|name, _| !matches(&module.drop, name));
-    flatten_anonymous(model)?;
+    reject_long_double(model)?;
+    flatten_anonymous(model, module)?;
     let enums = model.iter().filter(|(_, entry)| matches!(entry.meaning, Meaning::Newtype(_)));
     let enums: Vec<_> = enums.map(|(name, _)| name.clone()).collect();
     let is_enum = |ty: &Type| name_of(ty).is_some_and(|name| enums.contains(&name));
@@ -41,6 +42,19 @@ pub(super) fn apply(model: &mut Model, module: &Module) -> Result<()> {
     follow_functions(model);
     wrap_constants(model)?;
     remove_stray_aliases(model);
+    Ok(())
+}
+
+/// bindgen writes `long double` as `u128`, which is passed in other registers.
+fn reject_long_double(model: &Model) -> Result<()> {
+    for (name, entry) in model {
+        ensure!(
+            !super::union::show(&entry.meaning)
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .any(|it| it == "u128"),
+            "{name} has a `long double` or an `__int128`, which cannot be bound. Leave it out with `drop`"
+        );
+    }
     Ok(())
 }
 
@@ -132,7 +146,7 @@ fn remove_stray_aliases(model: &mut Model) {
 
 /// Rust has no anonymous members, and bindgen's names for them change with the header. The
 /// anonymous unions here are other views of their first member, so that alone is kept.
-fn flatten_anonymous(model: &mut Model) -> Result<()> {
+fn flatten_anonymous(model: &mut Model, module: &Module) -> Result<()> {
     let is_anonymous =
         |field: &syn::Field| name_of(&field.ty).is_some_and(|name| name.contains("_bindgen_ty_"));
     let originals = model.clone();
@@ -163,6 +177,10 @@ fn flatten_anonymous(model: &mut Model) -> Result<()> {
             }
             _ => continue,
         };
+        ensure!(
+            matches(&module.first_member, name),
+            "{name} has a union of which only the first member would be bound. Allow that with `first_member`"
+        );
         let reprs = attrs.iter().filter(|attr| attr.path().is_ident("repr"));
         let name = format_ident!("{name}");
         **item = parse_quote!(#(#reprs)* #[derive(Debug, Copy, Clone)] pub struct #name { #(#fields),* });
