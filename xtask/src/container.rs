@@ -118,12 +118,12 @@ fn work(job: &Job, variables: &[(&str, PathBuf)]) -> Result<()> {
     let report: serde_json::Value = serde_json::from_slice(&output.stdout)?;
     for row in report["libraries"].as_array().context("the doctor reported no libraries")? {
         println!("{} {}: {}", row["name"], row["version"], row["status"]);
-        let sound = row["status"] == "works" || row["status"] == "no-device";
+        let is_valid = row["status"] == "works" || row["status"] == "no-device";
         // A machine that rehearses may have libraries of its own.
         let right = if job.crates.is_empty() {
-            row["status"] == "absent" || sound && !variables.is_empty()
+            row["status"] == "absent" || is_valid && !variables.is_empty()
         } else {
-            sound
+            is_valid
         };
         ensure!(right, "{row:#}");
     }

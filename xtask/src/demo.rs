@@ -25,7 +25,8 @@ pub fn run(sdk: Sdk<'_>, args: &Args) -> Result<()> {
     let mut output = demo.output()?;
     if output.status.code() == Some(NO_LIBRARY) {
         let causes = String::from_utf8_lossy(&output.stderr);
-        causes.split("\n\n").filter_map(|cause| cause.lines().next()).for_each(tell);
+        // Each report begins with its verdict and its cause.
+        causes.split("\n\n").flat_map(|report| report.lines().take(2)).for_each(tell);
         tell("Neither can compute here, so the pinned MKL is used. It is kept under target/sdk.");
         let pins = sdk.pins.crates(Some("mkl"))?;
         let venv =

@@ -14,9 +14,7 @@ impl Transform {
         let mut plan = 0;
         // SAFETY: `plan` is valid for the write.
         let status = unsafe { cufft::cufftPlan1d.get()?(&mut plan, length.try_into()?, CUFFT_R2C, 1) };
-        status
-            .ok()
-            .context("cuFFT loads but cannot plan, so there is probably no GPU or no driver for it")?;
+        status.ok().context("cuFFT cannot plan the transform")?;
         Ok(Self { plan, length })
     }
 

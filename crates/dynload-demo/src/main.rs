@@ -17,6 +17,7 @@ use anyhow::Result;
 use audio::Recording;
 use clap::Parser;
 use cufft_dyn_sys::Loaded;
+use dynload_doctor::{CUFFT, Doctor, MKL};
 
 /// Tells `cargo xtask demo` that fetching a library would help.
 const NO_LIBRARY: u8 = 3;
@@ -29,33 +30,34 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    run().inspect_err(|why| output::complain(&format!("error: {why:#}"))).unwrap_or(ExitCode::FAILURE)
+    let doctor = Doctor::new().with(CUFFT).with(MKL);
+    doctor.serve();
+    run(&doctor).inspect_err(|why| output::complain(&format!("error: {why:#}"))).unwrap_or(ExitCode::FAILURE)
 }
 
-fn run() -> Result<ExitCode> {
+fn run(doctor: &Doctor) -> Result<ExitCode> {
     let recording = Arguments::parse().file.map_or_else(chord, |file| Recording::open(&file))?;
     let length = recording.frame_length();
 
-    // Loadable is not usable, so the test of a library is whether it can plan.
-    let no_gpu = match gpu::Transform::new(length) {
-        Ok(mut transform) => {
-            report("cuFFT", cufft_dyn_sys::load()?, &recording.strongest(|frame| transform.run(frame))?)?;
-            return Ok(ExitCode::SUCCESS);
-        }
-        Err(why) => format!("{why:#}"),
-    };
-    match cpu::Transform::new(length) {
-        Ok(mut transform) => {
-            let peaks = recording.strongest(|frame| transform.run(frame))?;
-            output::print(&format!("Not on the GPU: {}\n", no_gpu.lines().next().unwrap_or_default()))?;
-            report("MKL", mkl_dfti_dyn_sys::load()?, &peaks)?;
-            Ok(ExitCode::SUCCESS)
-        }
-        Err(no_cpu) => {
-            output::complain(&format!("{no_gpu}\n\n{no_cpu:#}"));
-            Ok(NO_LIBRARY.into())
-        }
+    // A library that loads may still have no device, or crash. So each is first tried in a child process.
+    let cufft = doctor.check("cufft");
+    if cufft.works() {
+        let mut transform = gpu::Transform::new(length)?;
+        report("cuFFT", cufft_dyn_sys::load()?, &recording.strongest(|frame| transform.run(frame))?)?;
+        return Ok(ExitCode::SUCCESS);
     }
+    let mkl = doctor.check("mkl");
+    if !mkl.works() {
+        output::complain(&format!("{cufft}\n\n{mkl}"));
+        return Ok(NO_LIBRARY.into());
+    }
+    let mut transform = cpu::Transform::new(length)?;
+    let peaks = recording.strongest(|frame| transform.run(frame))?;
+    // A report's first line is the verdict, and its second the cause.
+    let cause = cufft.to_string().lines().nth(1).unwrap_or_default().trim().to_owned();
+    output::print(&format!("Not on the GPU (cuFFT: {}). {cause}\n", cufft.status()))?;
+    report("MKL", mkl_dfti_dyn_sys::load()?, &peaks)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn report(name: &str, library: &Loaded, peaks: &str) -> Result<()> {

@@ -17,7 +17,20 @@ fn assert_chord(outcome: &Outcome) {
 #[ignore = "needs cuFFT and MKL"]
 fn mkl_serves_where_cufft_loads_but_has_no_device() {
     let outcome = demo(&[("CUDA_VISIBLE_DEVICES", "")]);
-    assert_chord(outcome.prints("cuFFT loads but cannot plan").prints("Computed by MKL 20"));
+    assert_chord(outcome.prints("Not on the GPU (cuFFT: no device)").prints("Computed by MKL 20"));
+}
+
+#[test]
+#[ignore = "needs MKL"]
+#[cfg(target_os = "linux")]
+fn mkl_serves_where_cufft_would_end_the_process() {
+    let dir = tempfile::tempdir().unwrap();
+    let [source, library] = ["aborts.c", "libcufft.so.12"].map(|name| dir.path().join(name));
+    std::fs::write(&source, "__attribute__((constructor)) static void start(void) { __builtin_trap(); }")
+        .unwrap();
+    run(&mut dynload_testkit::shared_library(&source, &library)).exits(0);
+    let outcome = demo(&[("CUFFT_DYN_PATH", library.to_str().unwrap())]);
+    assert_chord(outcome.prints("Not on the GPU (cuFFT: crashed)").prints("Computed by MKL 20"));
 }
 
 #[test]

@@ -1,56 +1,109 @@
-//! The libraries that the doctor knows.
+//! A library as the doctor knows it: how to find it, and a job that shows whether it works.
 
-use clap::ValueEnum;
+use std::error::Error;
+use std::path::Path;
+use std::{fmt, iter};
+
 use dynload_core::Finder;
 
-use crate::jobs::{self, Job};
+use crate::report::{Report, Status};
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Id {
-    #[value(alias = "cufft-dyn-sys")]
-    Cufft,
-    #[value(alias = "nvjpeg-dyn-sys")]
-    Nvjpeg,
-    #[value(aliases = ["mkl-dfti", "mkl-dfti-dyn-sys"])]
-    Mkl,
-    #[value(aliases = ["nvinfer", "nvinfer-dyn-sys"])]
-    Tensorrt,
-    #[value(alias = "opencl-dyn-sys")]
-    Opencl,
+/// A small piece of real work, with an answer that is known beforehand. It returns a sentence that
+/// says what it did.
+///
+/// It runs in the child process, once the library has been loaded. That process ends after it, so a
+/// job need not free what it makes. A panic is reported as a crash.
+pub type Job = fn() -> Result<String, Failure>;
+
+/// A library that a [`Doctor`](crate::Doctor) can try.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Library {
+    pub(crate) id: &'static str,
+    pub(crate) finder: fn() -> Finder,
+    pub(crate) job: Job,
+    /// Other names for it on the command line.
+    pub(crate) aliases: &'static [&'static str],
+    /// Whether a command that names no library leaves it out.
+    pub(crate) only_when_named: bool,
+    /// Adds what is known of its driver to the report, before the search.
+    pub(crate) describe_driver: Option<fn(&mut Report)>,
+    /// Adds what is particular to this library to the report, once it has been loaded.
+    pub(crate) describe: fn(&mut Report),
+    /// Whether it only passes calls on to the machine's drivers, and comes with them.
+    pub(crate) is_loader: bool,
+    pub(crate) builder: Option<Builder>,
 }
 
-impl Id {
-    /// Those that were asked for, each once and in the report's order. Naming none asks for all.
-    pub fn among(asked: &[Self]) -> Vec<Self> {
-        Self::value_variants().iter().copied().filter(|id| asked.is_empty() || asked.contains(id)).collect()
-    }
+/// What `bundle --runtime-only` leaves out of a library.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Builder {
+    /// Parts of those companions' names.
+    pub parts: &'static [&'static str],
+    /// Tells the user what such a bundle cannot do.
+    pub note: &'static str,
+}
 
-    /// Its spelling on the command line and in JSON.
-    pub fn word(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+impl Builder {
+    pub fn has(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        self.parts.iter().any(|part| name.contains(part))
     }
+}
 
-    pub fn finder(self) -> Finder {
-        match self {
-            Self::Cufft => cufft_dyn_sys::finder(),
-            Self::Nvjpeg => nvjpeg_dyn_sys::finder(),
-            Self::Mkl => mkl_dfti_dyn_sys::finder(),
-            Self::Tensorrt => nvinfer_dyn_sys::finder(),
-            Self::Opencl => opencl_dyn_sys::finder(),
+impl Library {
+    /// A library with its name on the command line and in JSON, its crate's `finder`, and its job.
+    pub const fn new(id: &'static str, finder: fn() -> Finder, job: Job) -> Self {
+        Self {
+            id,
+            finder,
+            job,
+            aliases: &[],
+            only_when_named: false,
+            describe_driver: None,
+            describe: |_| {},
+            is_loader: false,
+            builder: None,
         }
     }
 
-    pub fn needs_cuda(self) -> bool {
-        matches!(self, Self::Cufft | Self::Nvjpeg | Self::Tensorrt)
+    /// The same library with another job, such as the program's own first computation.
+    pub const fn job(self, job: Job) -> Self {
+        Self { job, ..self }
     }
 
-    pub fn job(self) -> Job {
-        match self {
-            Self::Cufft => jobs::cufft::run,
-            Self::Nvjpeg => jobs::nvjpeg::run,
-            Self::Mkl => jobs::mkl::run,
-            Self::Tensorrt => jobs::tensorrt::run,
-            Self::Opencl => jobs::opencl::run,
-        }
+    /// A report of which nothing is known yet.
+    pub(crate) fn blank_report(&self) -> Report {
+        Report::new(self.id, (self.finder)().name())
     }
+
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        iter::once(&self.id).chain(self.aliases).any(|known| known.eq_ignore_ascii_case(name))
+    }
+}
+
+/// Why a [`Job`] did not give its answer. `?` makes one from any error, and `into()` from text.
+#[derive(Debug)]
+pub struct Failure {
+    pub(crate) status: Status,
+    pub(crate) detail: String,
+}
+
+impl Failure {
+    /// The library is in order, but has no driver or device to run on. Such a library may still be bundled.
+    pub fn no_device(why: impl fmt::Display) -> Self {
+        Self { status: Status::NoDevice, detail: why.to_string() }
+    }
+}
+
+impl<E: Into<Box<dyn Error>>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self { status: Status::Failed, detail: with_causes(&*error.into()) }
+    }
+}
+
+/// An error's text, followed by that of each of its causes.
+pub(crate) fn with_causes(error: &dyn Error) -> String {
+    let causes = iter::successors(error.source(), |&cause| cause.source());
+    causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
 }

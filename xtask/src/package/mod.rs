@@ -1,5 +1,6 @@
 //! `cargo xtask package`: packages the crates, then uses them as a stranger would.
 
+mod doctor;
 mod sixth;
 
 use std::fs::{self, File};
@@ -25,8 +26,11 @@ pub fn run(sdk: Sdk<'_>) -> Result<()> {
     user.depends_on("version = \"0.1\"", &patches)?;
     user.links_in_the_ordinary_way()?;
     sixth::check(sdk, &outside.path().join("curand-dyn-sys"), &patches)?;
-    let doctor = outside.path().join("dynload-doctor");
-    user.installs(cargo("install --path").arg(doctor).arg("--config").arg(user.dir.join("patches.toml")))?;
+    doctor::library(&outside.path().join("trial"), &patches, &user.venv)?;
+    let packaged = outside.path().join("dynload-doctor");
+    user.installs(cargo("install --path").arg(packaged).arg("--config").arg(user.dir.join("patches.toml")))?;
+    // The libraries are linked into its environment, which must therefore be on their file system.
+    doctor::wheel(sdk, tempfile::tempdir_in(sdk.dir())?.path())?;
 
     eprintln!("Using the last commit, by a git URL");
     let url = format!("file://{}", root().display());
@@ -57,11 +61,15 @@ fn package(dir: &Path) -> Result<String> {
             let same = fs::read(dir.join(name).join(licence)).ok() == fs::read(root().join(licence)).ok();
             ensure!(same, "{name} needs a copy of {licence}");
         }
-        if *name != "dynload-doctor" {
-            patches += &format!("{name}.path = {}\n", quoted(&dir.join(name)));
-        }
+        patches += &format!("{name}.path = {}\n", quoted(&dir.join(name)));
     }
     Ok(patches)
+}
+
+/// The first block of Rust in a page.
+fn first_program(page: &str) -> Result<&str> {
+    let block = page.split("```").find_map(|block| block.strip_prefix("rust")?.split_once('\n'));
+    Ok(block.context("the page has no Rust")?.1)
 }
 
 /// Cargo in a project outside the workspace, which has a `patches.toml`.
@@ -86,9 +94,8 @@ impl User<'_> {
     /// Builds the README's first program against one source of the crate, in both ways.
     fn depends_on(&self, source: &str, patches: &str) -> Result<()> {
         let readme = fs::read_to_string(root().join("README.md"))?;
-        let main = readme.split("```").find_map(|block| block.strip_prefix("rust")?.split_once('\n'));
         let tables = format!("[dependencies]\n{CRATE} = {{ {source} }}\n[profile.dev]\npanic = \"abort\"");
-        project(&self.dir, &tables, main.context("the README has no Rust")?.1)?;
+        project(&self.dir, &tables, first_program(&readme)?)?;
         fs::write(self.dir.join("patches.toml"), patches)?;
 
         let (others, is_light) = third_party_crates(self.cargo("tree"))?;

@@ -17,8 +17,12 @@ impl Additions {
     /// Creates a directory and those above it, where they are absent.
     pub fn create_directories(&mut self, directory: &Path) -> io::Result<()> {
         let absent: Vec<_> = directory.ancestors().take_while(|path| !path.is_dir()).collect();
+        let builder = &mut fs::DirBuilder::new();
+        // A program refuses a directory that anyone may write to, which a umask of 0 would give.
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(builder, 0o775);
         for path in absent.into_iter().rev() {
-            match fs::create_dir(path) {
+            match builder.create(path) {
                 Ok(()) => self.directories.push(path.into()),
                 // Another run has made it meanwhile, or the path ends in `..`.
                 Err(_) if path.is_dir() => {}

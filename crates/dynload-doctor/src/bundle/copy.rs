@@ -1,42 +1,47 @@
 //! Copies a plan's files: all of them, or none.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::additions::Additions;
-use super::plan::{Item, Kind};
-use super::progress;
+use super::destination;
+use super::file::{Item, Kind, are_alike, size};
+use super::progress::Progress;
 use super::staged::Staged;
-use crate::system::Interrupts;
+use crate::interrupts::Interrupts;
 
 /// How much is copied between looks at the progress, and at signals.
 const STEP: u64 = 8 << 20;
 
-pub fn all(files: &mut [Item], directory: &Path) -> Result<()> {
-    mark_the_absent(files, directory)?;
-    let cannot_write = || format!("cannot write to {}", directory.display());
+/// Copies the files that are marked as absent.
+pub fn all(files: &[Item], directory: &Path) -> Result<()> {
     // Locals are dropped in reverse order, so a signal ends the process only after a failed run is undone.
-    let interrupts = Interrupts::put_off();
-    let mut additions = Additions::default();
+    let interrupts = Interrupts::defer();
+    let (mut additions, mut progress) = (Additions::default(), Progress::new());
+    let cannot_write = || format!("cannot write to {}", directory.display());
     additions.create_directories(directory).with_context(cannot_write)?;
+    // Some file systems let anyone write to every directory, a new one too.
+    destination::require_trusted(directory)?;
     let paths: Vec<_> = files.iter().map(|file| file.path.as_path()).collect();
     Staged::clear_away(directory, &paths).with_context(cannot_write)?;
 
     let mut absent: Vec<_> = files.iter().filter(|file| file.copied).collect();
     // Libraries come last, so that no program finds one without its companions.
     absent.sort_by_key(|file| file.kind == Kind::Library);
+    let (total, mut done) = (absent.iter().map(|file| file.bytes).sum::<u64>(), 0);
+    let mut advance = |bytes| {
+        done += bytes;
+        progress.show(&format!("Copying {}: {}%", size(total), 100 * done / total.max(1)));
+        interrupts.check()
+    };
     let mut staged = Vec::new();
-    for (index, file) in absent.iter().enumerate() {
-        let line = progress::Line::new(index + 1, absent.len(), file);
-        staged.push(stage(file, directory, &line, &interrupts).with_context(|| {
-            format!(
-                "cannot copy {} to {}, so nothing was added there",
-                file.source.display(),
-                directory.display()
-            )
+    for file in &absent {
+        staged.push(stage(file, directory, &mut advance).with_context(|| {
+            let (source, directory) = (file.source.display(), directory.display());
+            format!("cannot copy {source} to {directory}, so nothing was added there")
         })?);
     }
     for (file, staged) in absent.iter().zip(staged) {
@@ -53,89 +58,23 @@ pub fn all(files: &mut [Item], directory: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Marks the files that are to be copied, and fails if others have their names.
-fn mark_the_absent(files: &mut [Item], directory: &Path) -> Result<()> {
-    let mut clashes = Vec::new();
-    for file in files {
-        if let Some(obstacle) = obstacle(directory, &file.path) {
-            let clash = format!("{} is there, and is a link or a file, not a directory.", obstacle.display());
-            if !clashes.contains(&clash) {
-                clashes.push(clash);
-            }
-            continue;
-        }
-        let path = directory.join(&file.path);
-        let cannot_read = || format!("cannot read {}", path.display());
-        match fs::symlink_metadata(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => file.copied = true,
-            Err(error) => return Err(error).with_context(cannot_read),
-            // A link may lead nowhere once the directory has moved.
-            Ok(there) if !there.is_file() => {
-                clashes.push(format!("{} is there, and is no plain file.", path.display()))
-            }
-            Ok(_) if are_alike(&file.source, &path).with_context(cannot_read)? => {}
-            Ok(_) => clashes.push(format!(
-                "{} is there, and differs from {}.",
-                path.display(),
-                file.source.display()
-            )),
-        }
-    }
-    ensure!(
-        clashes.is_empty(),
-        "nothing was copied, since other files have the names of the bundle's.\n{}\n\
-         To fix it, remove those, or bundle into another directory.",
-        clashes.join("\n")
-    );
-    Ok(())
-}
-
-/// What stands where a file below `directory` needs a directory. Writing through a link would put
-/// the file outside the bundle.
-fn obstacle(directory: &Path, file: &Path) -> Option<PathBuf> {
-    let parents = file.ancestors().skip(1).filter(|parent| *parent != Path::new(""));
-    parents
-        .map(|parent| directory.join(parent))
-        .filter(|path| path.symlink_metadata().is_ok_and(|there| !there.is_dir()))
-        .last()
-}
-
+/// `advance` is told how many more bytes have been copied, and fails if the copying is to stop.
 fn stage(
     file: &Item,
     directory: &Path,
-    line: &progress::Line,
-    interrupts: &Interrupts,
+    advance: &mut dyn FnMut(u64) -> io::Result<()>,
 ) -> io::Result<Staged> {
     let (source, staged) = (File::open(&file.source)?, Staged::new(directory, &file.path)?);
     let mut done = 0;
     while let count @ 1.. = io::copy(&mut (&source).take(STEP), &mut staged.file())? {
         done += count;
-        line.update(done);
-        interrupts.check()?;
+        advance(count)?;
     }
     if done != file.bytes {
         return Err(io::Error::other("it has changed meanwhile"));
     }
     // Some file systems tell only now that they are full.
     staged.file().sync_all()?;
-    interrupts.check()?;
+    advance(0)?;
     Ok(staged)
-}
-
-/// Whether two files hold the same bytes.
-pub fn are_alike(one: &Path, other: &Path) -> io::Result<bool> {
-    let files = [File::open(one)?, File::open(other)?];
-    if files[0].metadata()?.len() != files[1].metadata()?.len() {
-        return Ok(false);
-    }
-    let mut parts = [Vec::new(), Vec::new()];
-    loop {
-        for (file, part) in files.iter().zip(&mut parts) {
-            part.clear();
-            file.take(STEP).read_to_end(part)?;
-        }
-        if parts[0] != parts[1] || parts[0].is_empty() {
-            return Ok(parts[0] == parts[1]);
-        }
-    }
 }

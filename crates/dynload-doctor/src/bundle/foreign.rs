@@ -90,13 +90,18 @@ pub fn owner(file: &Path) -> Option<Owner> {
         Some(Owner::Driver)
     } else if is_among(RUNTIME) || is_among(VISUAL_CPP) {
         Some(Owner::System)
-    } else if is_among(VENDORS) || !is_in_the_system(file) {
+    } else if !comes_with_the_machine(file) {
         None
     } else if lies_in(file, DRIVER_DIRECTORIES) {
         Some(Owner::Driver)
     } else {
         Some(Owner::System)
     }
+}
+
+/// Whether a file lies in the system's directories, and is not a vendor's.
+pub fn comes_with_the_machine(file: &Path) -> bool {
+    !is_named(file, VENDORS) && is_in_the_system(file)
 }
 
 pub fn is_visual_cpp(file: &Path) -> bool {

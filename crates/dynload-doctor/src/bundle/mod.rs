@@ -2,83 +2,95 @@
 
 mod additions;
 mod copy;
+mod destination;
+mod file;
 mod foreign;
 mod licence_text;
 mod licences;
+mod links;
 mod plan;
 mod progress;
-pub mod render;
+mod proof;
+mod runtime_only;
 mod staged;
 
 use std::env;
-use std::path::{self, Path};
-use std::time::Duration;
+use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use crate::library::Id;
-use crate::report::{Report, Row, Status, lossy};
-use crate::request::Request;
-use crate::supervise;
-use plan::{Kind, Plan};
+use crate::doctor::Doctor;
+use crate::library::Library;
+use crate::report::{Report, Status};
+use crate::trial::{self, Settings, Task};
+pub use file::size;
+pub use foreign::Owner;
+use plan::Plan;
+use progress::Progress;
+use proof::Proof;
 
-/// What was done. This is the JSON that the README documents.
+#[derive(clap::Args)]
+pub struct Options {
+    /// The directory of the program. It is made if it does not exist
+    #[arg(long, value_name = "DIR")]
+    into: PathBuf,
+    /// Leave out TensorRT's builder, parser and plugin library, for a program that only runs engines
+    #[arg(long)]
+    runtime_only: bool,
+    /// List the files and their sizes, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+/// What was done, or would be. This is the JSON that the README documents.
 #[derive(Serialize)]
 pub struct Bundle {
-    /// Its rows tell of the copies in the bundle.
+    /// The trials of the copies in the bundle. In a dry run, the originals as they were found.
+    #[serde(skip)]
+    pub reports: Vec<Report>,
+    #[serde(serialize_with = "file::lossy")]
+    pub directory: PathBuf,
+    pub dry_run: bool,
     #[serde(flatten)]
-    pub proof: Report,
-    #[serde(serialize_with = "lossy")]
-    directory: path::PathBuf,
-    #[serde(flatten)]
-    plan: Plan,
+    pub plan: Plan,
 }
 
 impl Bundle {
     /// The machine that makes a bundle need not have a GPU.
     pub fn is_proved(&self) -> bool {
-        self.proof.libraries.iter().all(|row| matches!(row.status, Status::Works | Status::NoDevice))
+        self.reports.iter().all(|report| matches!(report.status, Status::Works | Status::NoDevice))
     }
 }
 
-pub fn make(ids: &[Id], directory: &Path, limit: Duration) -> Result<Bundle> {
+/// Bundles all the libraries of this doctor.
+pub fn make(doctor: &Doctor, options: &Options) -> Result<Bundle> {
     ensure!(matches!(env::consts::OS, "linux" | "windows"), "bundles are made only on Linux and Windows");
-    let directory = path::absolute(directory).context("--into needs a directory")?;
-    let found = supervise::probe(ids, &Request { list_files: true, ..Request::default() }, limit)?;
-    let mut plan = Plan::new(&found, &directory)?;
-    copy::all(&mut plan.files, &directory)?;
+    let directory = path::absolute(&options.into).context("--into needs a directory")?;
+    destination::require_trusted(&directory)?;
+    let found = trial::run_all(&doctor.plans(&Task::ListFiles))?;
+    let libraries: Vec<Library> = doctor.libraries.iter().map(|(library, _)| *library).collect();
+    let mut plan = Plan::new(&libraries, &found, &directory, options.runtime_only)?;
+    destination::mark_the_absent(&mut plan.files, &directory)?;
+    if options.dry_run {
+        return Ok(Bundle { reports: found, directory, dry_run: true, plan });
+    }
+    copy::all(&plan.files, &directory)?;
 
-    progress::tell("Checking the bundle in a cleared environment\n");
-    let request =
-        Request { check: true, list_files: true, bundle: Some(directory.clone()), ..Request::default() };
-    let mut rows = supervise::probe(ids, &request, limit)?;
-    for row in &mut rows {
-        if let Some(why) = stray_file(row, &plan, &directory) {
-            row.conclude(Status::Failed, why);
+    let mut progress = Progress::new();
+    progress.show("Checking the bundle");
+    let mut trials = doctor.plans(&Task::Prove(directory.clone().into()));
+    for trial in &mut trials {
+        // The directories that a program searches here are not on the other machine.
+        trial.request.settings =
+            Settings { also_in: vec![directory.clone().into()], ..trial.request.settings };
+    }
+    let mut reports = trial::run_all(&trials)?;
+    let proof = Proof::new(&plan, &directory);
+    for report in &mut reports {
+        if let Some(fault) = proof.fault(report) {
+            report.conclude(Status::Failed, fault);
         }
     }
-    Ok(Bundle { proof: Report::new(rows), directory, plan })
-}
-
-/// Says so if the proof has leant on a file that another machine would not have.
-fn stray_file(row: &Row, plan: &Plan, directory: &Path) -> Option<String> {
-    let (library, companions) = row.files.split_first()?;
-    let is_at =
-        |file: &Path, name: &Path| same_file::is_same_file(file, directory.join(name)).unwrap_or(false);
-    let ours = plan.files.iter().find(|file| file.kind == Kind::Library && file.library == row.id)?;
-    if !is_at(library, &ours.path) {
-        return Some(format!(
-            "A program there loads {}, and not the bundle's {}.",
-            library.display(),
-            ours.path.display()
-        ));
-    }
-    // A run path or the system's cache can lead back to the file that was copied, for as long as it exists.
-    let is_bundled = |file: &Path| {
-        let name = Path::new(file.file_name().unwrap_or_default());
-        is_at(file, name) || copy::are_alike(file, &directory.join(name)).is_ok_and(|alike| alike)
-    };
-    let stray = companions.iter().find(|file| foreign::owner(file).is_none() && !is_bundled(file))?;
-    Some(format!("A program there takes {} from outside the bundle.", stray.display()))
+    Ok(Bundle { reports, directory, dry_run: false, plan })
 }

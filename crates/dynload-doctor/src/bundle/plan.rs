@@ -4,42 +4,21 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use elf::{ElfStream, abi::DT_SONAME, endian::AnyEndian};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
+use super::file::{Item, Kind, are_alike, is_same_file, lossy, name_of};
 use super::foreign::{self, Owner};
-use super::{copy, licences};
-use crate::report::{Row, Status, lossy};
+use super::links::Links;
+use super::{licences, runtime_only};
+use crate::library::Library;
+use crate::report::{Report, Status};
 
 #[derive(Default, Serialize)]
 pub struct Plan {
     pub files: Vec<Item>,
     pub left_out: Vec<LeftOut>,
     pub notes: Vec<String>,
-}
-
-#[derive(Serialize)]
-pub struct Item {
-    /// Below the bundle's directory.
-    #[serde(serialize_with = "lossy")]
-    pub path: PathBuf,
-    pub kind: Kind,
-    /// The id of the first library that needs it.
-    pub library: String,
-    #[serde(serialize_with = "lossy")]
-    pub source: PathBuf,
-    pub bytes: u64,
-    /// False if the directory had it already.
-    pub copied: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    Library,
-    Companion,
-    Licence,
 }
 
 #[derive(Serialize)]
@@ -50,15 +29,21 @@ pub struct LeftOut {
 }
 
 impl Plan {
-    pub fn new(found: &[Row], directory: &Path) -> Result<Self> {
-        let unfound = found.iter().filter(|row| row.status != Status::Found);
+    /// `found` has a report for each of the libraries.
+    pub fn new(
+        libraries: &[Library],
+        found: &[Report],
+        directory: &Path,
+        runtime_only: bool,
+    ) -> Result<Self> {
+        let unfound = found.iter().filter(|report| report.status != Status::Found);
         let causes: Vec<_> = unfound
-            .map(|row| format!("cannot bundle {}. {}", row.name, row.brief_detail().unwrap_or_default()))
+            .map(|report| format!("cannot bundle {}. {}", report.name, report.detail().unwrap_or_default()))
             .collect();
         ensure!(causes.is_empty(), causes.join("\n\n"));
         let mut plan = Self::default();
-        for row in found {
-            plan.add_libraries(row)?;
+        for (library, report) in libraries.iter().zip(found) {
+            plan.add_library(library, report, runtime_only)?;
         }
         plan.add_licences(directory)?;
         if plan.left_out.iter().any(|file| foreign::is_visual_cpp(&file.path)) {
@@ -67,29 +52,31 @@ impl Plan {
         Ok(plan)
     }
 
-    fn add_libraries(&mut self, row: &Row) -> Result<()> {
-        let (library, companions) = row.files.split_first().context("the probe has named no file")?;
-        if foreign::owner(library).is_some() {
-            bail!(
-                "cannot bundle {}: {} is this system's own, and each machine gets its own with its driver.\n\
-                 To fix it, leave `{}` out of the command.",
-                row.name,
-                library.display(),
-                row.id
-            );
-        }
+    fn add_library(&mut self, library: &Library, report: &Report, runtime_only: bool) -> Result<()> {
+        let (id, file) = (library.id, report.path().context("the trial has named no file")?);
+        let is_the_machines =
+            foreign::owner(file).is_some_and(|owner| owner == Owner::Driver || library.is_loader);
+        ensure!(
+            !is_the_machines,
+            "cannot bundle {}: {} is this system's own, and each machine gets its own with its driver.\n\
+             To fix it, leave `{id}` out of the command.",
+            report.name,
+            file.display(),
+        );
         // It may have been found by a link's name or a full version, which nothing else asks for.
-        self.add(
-            Kind::Library,
-            &row.id,
-            library,
-            name_of(&soname(library).unwrap_or_else(|| library.clone())),
-        )?;
+        let name = Links::of(file).soname.unwrap_or_else(|| file.into());
+        self.add(Kind::Library, id, file, name_of(&name).into())?;
+
+        let mut companions: Vec<_> = report.unlisted.companions.iter().map(Path::new).collect();
+        if runtime_only && let Some(builder) = &library.builder {
+            companions = runtime_only::companions(file, &companions, builder);
+            self.notes.push(builder.note.into());
+        }
         for file in BTreeSet::from_iter(companions) {
             match foreign::owner(file) {
-                None => self.add(Kind::Companion, &row.id, file, name_of(file))?,
-                Some(_) if self.left_out.iter().any(|other| other.path == *file) => {}
-                Some(owner) => self.left_out.push(LeftOut { path: file.clone(), owner }),
+                None => self.add(Kind::Companion, id, file, name_of(file).into())?,
+                Some(_) if self.left_out.iter().any(|other| other.path == file) => {}
+                Some(owner) => self.left_out.push(LeftOut { path: file.into(), owner }),
             }
         }
         Ok(())
@@ -97,9 +84,7 @@ impl Plan {
 
     fn add_licences(&mut self, directory: &Path) -> Result<()> {
         // What was found in the bundle itself has brought its licences before.
-        let from_elsewhere = |file: &&Item| {
-            !same_file::is_same_file(&file.source, directory.join(&file.path)).unwrap_or(false)
-        };
+        let from_elsewhere = |file: &&Item| !is_same_file(&file.source, &directory.join(&file.path));
         let libraries: Vec<_> = self
             .files
             .iter()
@@ -136,7 +121,7 @@ impl Plan {
         let cannot_read = || format!("cannot read {}", source.display());
         if let Some(other) = self.files.iter().find(|other| other.path == path) {
             ensure!(
-                copy::are_alike(source, &other.source).with_context(cannot_read)?,
+                are_alike(source, &other.source).with_context(cannot_read)?,
                 "{id} needs {}, and {} needs another file of that name, {}.\n\
                  To fix it, bundle releases that belong together.",
                 source.display(),
@@ -149,16 +134,4 @@ impl Plan {
         self.files.push(Item { path, kind, library: id.into(), source: source.into(), bytes, copied: false });
         Ok(())
     }
-}
-
-fn name_of(file: &Path) -> PathBuf {
-    file.file_name().unwrap_or_default().into()
-}
-
-/// The name that an ELF library gives itself.
-fn soname(library: &Path) -> Option<PathBuf> {
-    let mut elf = ElfStream::<AnyEndian, _>::open_stream(fs::File::open(library).ok()?).ok()?;
-    let offset = elf.dynamic().ok()??.iter().find(|entry| entry.d_tag == DT_SONAME)?.d_val();
-    let (_, strings) = elf.dynamic_symbol_table().ok()??;
-    Some(strings.get(offset.try_into().ok()?).ok()?.into())
 }

@@ -1,47 +1,35 @@
-//! Progress on the standard error: a line for each file in a log, and one that changes on a terminal.
+//! One line on the standard error that says how far a bundle is. Only a terminal gets it.
 
 use std::io::{self, IsTerminal, Write};
 
-use super::plan::Item;
-use super::render::size;
-use crate::render::printable;
-
-/// Progress is not worth failing for.
-pub fn tell(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
-}
-
-/// The progress of one file. A terminal's line is wiped when this is dropped.
-pub struct Line {
-    text: String,
-    bytes: u64,
+/// The line is wiped when this is dropped.
+pub struct Progress {
     on_terminal: bool,
+    /// The length of the text that is shown.
+    shown: usize,
 }
 
-impl Line {
-    pub fn new(number: usize, count: usize, file: &Item) -> Self {
-        let name = printable(&file.path.to_string_lossy());
-        let text = format!("[{number}/{count}] Copying {name} ({})", size(file.bytes));
-        let line = Self { text, bytes: file.bytes, on_terminal: io::stderr().is_terminal() };
-        if line.on_terminal {
-            line.update(0)
-        } else {
-            tell(&format!("{}\n", line.text))
-        }
-        line
+impl Progress {
+    pub fn new() -> Self {
+        Self { on_terminal: io::stderr().is_terminal(), shown: 0 }
     }
 
-    pub fn update(&self, done: u64) {
+    /// Replaces the line. The text must be short, since a line that has wrapped cannot be replaced.
+    pub fn show(&mut self, text: &str) {
+        self.write(&format!("\r{text:0$}", self.shown));
+        self.shown = text.len();
+    }
+
+    fn write(&self, text: &str) {
         if self.on_terminal {
-            tell(&format!("\r{} {:3}%", self.text, 100 * done / self.bytes.max(1)));
+            // Progress is not worth failing for.
+            let _ = io::stderr().write_all(text.as_bytes());
         }
     }
 }
 
-impl Drop for Line {
+impl Drop for Progress {
     fn drop(&mut self) {
-        if self.on_terminal {
-            tell(&format!("\r{}\r", " ".repeat(self.text.len() + " 100%".len())));
-        }
+        self.write(&format!("\r{}\r", " ".repeat(self.shown)));
     }
 }

@@ -1,12 +1,10 @@
-//! What the doctor needs of the operating system, beyond the standard library.
+//! What a trial needs of the operating system, beyond the standard library.
 
-mod interrupts;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
-pub use interrupts::Interrupts;
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]

@@ -1,53 +1,125 @@
-//! Processes, pipes, libraries and files on Unix.
+//! Processes, pipes and libraries on Unix.
 
-use std::ffi::{CString, c_int};
-use std::fs::File;
+use std::ffi::{OsStr, OsString, c_int, c_void};
+use std::fs::{self, File};
 use std::io::{self, PipeReader};
 use std::os::fd::{AsFd, AsRawFd};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command};
+use std::{env, mem};
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 
-pub const ENDING_SIGNALS: &[c_int] = &[libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
+#[cfg(any(target_os = "linux", target_os = "android"))]
+mod kernel {
+    use std::ffi::c_void;
 
-/// Makes this process fit to have children and to write files, whatever started it.
-pub fn prepare() {
-    // SAFETY: neither call installs a handler.
-    unsafe {
-        // While SIGCHLD is ignored, the system discards how a child ended.
-        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
-        // A limit on the size of files is then an error like a full disk.
-        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    pub fn is_privileged() -> bool {
+        // SAFETY: it takes only a number.
+        unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+    }
+
+    pub fn address_in_the_executable() -> *const c_void {
+        // SAFETY: it takes only a number.
+        unsafe { libc::getauxval(libc::AT_PHDR) as _ }
+    }
+
+    /// Whether the kernel loaded an interpreter for the file that it ran. For `ld.so PROGRAM` it loads none.
+    pub fn has_interpreter() -> bool {
+        // SAFETY: it takes only a number.
+        unsafe { libc::getauxval(libc::AT_BASE) != 0 }
+    }
+
+    pub fn end_with_the_parent() {
+        // SAFETY: it takes only numbers.
+        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
     }
 }
 
-/// Starts a child that [`stop`] can end with all that it starts. On Linux it also ends with us.
-pub fn start(command: &mut Command) -> io::Result<Child> {
-    #[cfg(any(target_os = "linux", target_os = "android"))]
-    {
-        let parent = std::process::id();
-        let end_with_parent = move || {
-            // SAFETY: it takes only numbers.
-            unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
-            match std::os::unix::process::parent_id() == parent {
-                true => Ok(()),
-                false => Err(io::ErrorKind::Interrupted.into()),
-            }
-        };
-        // SAFETY: the closure makes two system calls, and allocates nothing.
-        unsafe { command.pre_exec(end_with_parent) };
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
+mod kernel {
+    use std::ffi::{c_int, c_void};
+
+    unsafe extern "C" {
+        safe fn issetugid() -> c_int;
     }
-    command.process_group(0).spawn()
+
+    pub fn is_privileged() -> bool {
+        issetugid() != 0
+    }
+
+    /// Null where the system does not tell.
+    pub fn address_in_the_executable() -> *const c_void {
+        // SAFETY: the name is a C string. Apple's linker defines it at the start of each executable.
+        unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"_mh_execute_header".as_ptr()) }
+    }
+
+    pub fn has_interpreter() -> bool {
+        true
+    }
+
+    /// Only Linux can do this.
+    pub fn end_with_the_parent() {}
 }
 
-/// Kills a child that has not been waited for, and its process group.
-pub fn stop(child: &mut Child) {
-    // SAFETY: it takes only numbers, and the group's is still the child's.
-    unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
-    let _ = child.kill();
+pub use kernel::is_privileged;
+
+/// Whether this code is part of the process's executable, and not of a shared library.
+pub fn is_in_the_executable() -> bool {
+    let module = |address: *const c_void| {
+        // SAFETY: zeros are a valid `Dl_info`, and `dladdr` only compares the address.
+        unsafe {
+            let mut info: libc::Dl_info = mem::zeroed();
+            (libc::dladdr(address, &mut info) != 0).then_some(info.dli_fbase)
+        }
+    };
+    // A static program has no modules.
+    let executable = module(kernel::address_in_the_executable());
+    executable.is_none() || executable == module(is_in_the_executable as *const c_void)
+}
+
+/// A command that starts this program as it was started, but with no arguments.
+pub fn this_program() -> io::Result<Command> {
+    let file = env::current_exe()?;
+    // Linux can still run a program whose file an upgrade has replaced.
+    let mut command = Command::new(if file.exists() { &file } else { Path::new("/proc/self/exe") });
+    if !kernel::has_interpreter() {
+        // The file is `ld.so`, which hides itself and its options from the program's arguments.
+        let line = fs::read("/proc/self/cmdline")?;
+        let words: Vec<_> = line.strip_suffix(b"\0").unwrap_or(&line).split(|&byte| byte == 0).collect();
+        let hidden = words.len().saturating_sub(env::args_os().len());
+        command.args(words.into_iter().skip(1).take(hidden).map(OsStr::from_bytes));
+    }
+    Ok(command)
+}
+
+/// Makes this process end with its parent, and leave no core file when a library crashes it.
+pub fn become_a_trial() {
+    kernel::end_with_the_parent();
+    // SAFETY: the limit is valid for the read.
+    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+}
+
+/// A child that can be stopped with all that it has started.
+pub struct Process {
+    pub child: Child,
+}
+
+impl Process {
+    /// With no `pre_exec` the standard library does not fork, so neither the size of this process nor
+    /// its libraries' fork handlers matter.
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        Ok(Self { child: command.process_group(0).spawn()? })
+    }
+
+    /// Kills a child that has not been waited for, and its process group.
+    pub fn stop(&mut self) {
+        // SAFETY: it takes only numbers, and the group's number is still the child's.
+        unsafe { libc::killpg(self.child.id() as libc::pid_t, libc::SIGKILL) };
+        let _ = self.child.kill();
+    }
 }
 
 /// How many bytes can be read without waiting.
@@ -69,31 +141,15 @@ pub fn stdin_as_file() -> io::Result<File> {
 pub unsafe fn open_library(path: &Path, global: bool) -> Result<(), libloading::Error> {
     let scope = if global { RTLD_GLOBAL } else { RTLD_LOCAL };
     // SAFETY: the caller accepts the initialisers.
-    unsafe { Library::open(Some(path), RTLD_NOW | scope) }.map(std::mem::forget)
+    unsafe { Library::open(Some(path), RTLD_NOW | scope) }.map(mem::forget)
 }
 
-/// Where an open file can be named from.
-const OPEN_FILES: &str = "/proc/self/fd";
-
-/// A file that is in no directory yet, if the system can make one on the disk of `directory`.
-pub fn nameless_file(directory: &Path) -> Option<File> {
-    #[cfg(target_os = "linux")]
-    let flags = Some(libc::O_TMPFILE);
-    #[cfg(not(target_os = "linux"))]
-    let flags = None;
-    let flags = flags.filter(|_| Path::new(OPEN_FILES).is_dir())?;
-    File::options().write(true).custom_flags(flags).open(directory).ok()
-}
-
-/// Puts a [`nameless_file`] at a path that nothing has.
-pub fn give_name(file: &File, path: &Path) -> io::Result<()> {
-    let from = CString::new(format!("{OPEN_FILES}/{}", file.as_raw_fd()))?;
-    let to = CString::new(path.as_os_str().as_encoded_bytes())?;
-    // SAFETY: both are C strings.
-    match unsafe {
-        libc::linkat(libc::AT_FDCWD, from.as_ptr(), libc::AT_FDCWD, to.as_ptr(), libc::AT_SYMLINK_FOLLOW)
-    } {
-        0 => Ok(()),
-        _ => Err(io::Error::last_os_error()),
-    }
+/// The files that this process has mapped, with links resolved. Only Linux tells.
+pub fn mapped_files() -> Vec<OsString> {
+    let maps = fs::read("/proc/self/maps").unwrap_or_default();
+    let lines = maps.split(|&byte| byte == b'\n');
+    let paths = lines.filter_map(|line| Some(&line[line.iter().position(|&byte| byte == b'/')?..]));
+    let mut files: Vec<OsString> = paths.map(|path| OsStr::from_bytes(path).into()).collect();
+    files.dedup();
+    files
 }

@@ -1,44 +1,84 @@
-//! Processes, pipes, libraries and files on Windows.
+//! Processes, pipes and libraries on Windows.
 
-use std::ffi::c_int;
+use std::env;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, PipeReader};
-use std::os::windows::io::{AsHandle, AsRawHandle};
+use std::os::windows::io::{AsHandle, AsRawHandle, HandleOrNull, OwnedHandle};
+use std::os::windows::process::CommandExt;
 use std::path::{self, Path};
 use std::process::{Child, Command};
 use std::ptr::{null, null_mut};
 
 use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
+use windows_sys::Win32::System::Diagnostics::Debug::{
+    SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode,
+};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation, SetInformationJobObject,
 };
+use windows_sys::Win32::System::LibraryLoader::{
+    GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT, GetModuleHandleExW,
+    GetModuleHandleW,
+};
 use windows_sys::Win32::System::Pipes::PeekNamedPipe;
-use windows_sys::Win32::System::Threading::GetCurrentProcess;
+use windows_sys::Win32::System::Threading::DETACHED_PROCESS;
 
-/// The C runtime's signal for Ctrl-Break.
-const SIGBREAK: c_int = 21;
-pub const ENDING_SIGNALS: &[c_int] = &[libc::SIGINT, SIGBREAK];
+/// No file on Windows runs with more rights than whoever starts it.
+pub fn is_privileged() -> bool {
+    false
+}
 
-/// Makes all that this process starts end with it. The job's one handle closes when the process ends.
-pub fn prepare() {
-    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
-    let size = size_of_val(&limits) as u32;
-    // SAFETY: the size is that of `limits`. If no job could be made, the later calls fail harmlessly.
+/// Whether this code is part of the process's executable, and not of a DLL.
+pub fn is_in_the_executable() -> bool {
+    let flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
+    let mut module = null_mut();
+    // SAFETY: with these flags the name is only an address to look up, and `module` is valid for the write.
     unsafe {
-        let job = CreateJobObjectW(null(), null());
-        SetInformationJobObject(job, JobObjectExtendedLimitInformation, (&raw const limits).cast(), size);
-        AssignProcessToJobObject(job, GetCurrentProcess());
+        GetModuleHandleExW(flags, is_in_the_executable as *const u16, &mut module);
+        module == GetModuleHandleW(null())
     }
 }
 
-pub fn start(command: &mut Command) -> io::Result<Child> {
-    command.spawn()
+/// A command that starts this program with no arguments.
+pub fn this_program() -> io::Result<Command> {
+    env::current_exe().map(Command::new)
 }
 
-pub fn stop(child: &mut Child) {
-    let _ = child.kill();
+/// Makes a crash end this process at once, with no dialog for the user to close.
+pub fn become_a_trial() {
+    // SAFETY: it takes only a number.
+    unsafe { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX) };
+}
+
+/// A child that ends, with all that it has started, when this is dropped or our own process ends.
+pub struct Process {
+    pub child: Child,
+    _job: Option<OwnedHandle>,
+}
+
+impl Process {
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        // A program with windows would otherwise show a console for the child.
+        let child = command.creation_flags(DETACHED_PROCESS).spawn()?;
+        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+        let size = size_of_val(&limits) as u32;
+        // SAFETY: the size is that of `limits`, and the job's handle is new or null. If it is null, the
+        // calls that take it fail harmlessly.
+        let job = unsafe {
+            let job = CreateJobObjectW(null(), null());
+            SetInformationJobObject(job, JobObjectExtendedLimitInformation, (&raw const limits).cast(), size);
+            AssignProcessToJobObject(job, child.as_raw_handle());
+            HandleOrNull::from_raw_handle(job)
+        };
+        Ok(Self { child, _job: job.try_into().ok() })
+    }
+
+    pub fn stop(&mut self) {
+        let _ = self.child.kill();
+    }
 }
 
 /// How many bytes can be read without waiting.
@@ -66,11 +106,7 @@ pub unsafe fn open_library(path: &Path, _global: bool) -> Result<(), libloading:
     unsafe { Library::load_with_flags(path.as_path(), flags) }.map(std::mem::forget)
 }
 
-/// Windows has no file without a name.
-pub fn nameless_file(_directory: &Path) -> Option<File> {
-    None
-}
-
-pub fn give_name(_file: &File, _path: &Path) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
+/// A proof wants these only to follow run paths, which DLLs do not have.
+pub fn mapped_files() -> Vec<OsString> {
+    Vec::new()
 }

@@ -2,20 +2,21 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use dynload_testkit::{exit_code_unread, run};
 use serde_json::json;
 use tempfile::TempDir;
 
 use crate::common::{bundle, files_in, json, rows, statuses};
-use crate::made_up::{CUFFT, NVJPEG, heed, library, limit, linked_library, obey_permissions, on_opening};
+use crate::made_up::{
+    CUFFT, NVJPEG, heed, library, limit, linked_library, obey_permissions, on_a_terminal, on_opening,
+};
 
 const NAME: &str = "libnvjpeg.so.11";
 const HELPER: &str = "libhelper.so.1";
@@ -74,7 +75,8 @@ fn the_json_lists_each_file_with_its_size_and_the_proof() {
         let source = source.to_string_lossy();
         json!({ "path": name, "kind": kind, "library": "nvjpeg", "source": source, "bytes": bytes.len(), "copied": true })
     };
-    let report = json(outcome.exits(0).complains("[2/2] Copying libnvjpeg.so.11 ("));
+    let report = json(outcome.exits(0));
+    assert_eq!(outcome.stderr, "");
     assert_eq!(report["files"], json!([file(NAME, "library"), file(HELPER, "companion")]));
     assert_eq!(report["directory"], *scene.into.to_string_lossy());
     assert_eq!(rows(&outcome)[0]["path"], *scene.into.join(NAME).to_string_lossy());
@@ -92,7 +94,7 @@ fn a_second_run_keeps_the_files_and_adds_what_is_missing() {
     run(&mut scene.bundle())
         .exits(0)
         .prints("libnvjpeg.so.11 (already there)")
-        .complains("[1/1] Copying libhelper");
+        .prints("kB  libhelper.so.1\n");
     assert_eq!((files_in(&scene.into), inode()), (vec![HELPER.into(), NAME.into()], before));
 }
 
@@ -222,15 +224,98 @@ fn the_proof_fails_if_a_program_there_would_load_another_copy() {
 }
 
 #[test]
-fn a_run_path_out_of_the_bundle_passes_only_if_it_leads_to_the_same_bytes() {
+fn the_proof_fails_if_a_copied_file_leads_back_to_this_machine() {
+    let opens_it =
+        format!("#include <dlfcn.h>\n{}", on_opening("if (!dlopen(\"libhelper.so.1\", RTLD_NOW)) abort();"));
+    let by_run_path = "from outside the bundle, through its run path";
+    // The helper's name, whether that is its soname, more of nvJPEG's source, and how nvJPEG is linked.
+    for (helper, has_soname, source, flags, fault) in [
+        (HELPER, true, "", "-Wl,--enable-new-dtags,-rpath,LIB -L. -l:libhelper.so.1", by_run_path),
+        (HELPER, false, "", "-Wl,--disable-new-dtags,-rpath,/nowhere:LIB -L. -l:libhelper.so.1", by_run_path),
+        (HELPER, true, "", "-Wl,-rpath,$ORIGIN/../lib -L. -l:libhelper.so.1", by_run_path),
+        (HELPER, true, &opens_it, "-Wl,-rpath,LIB", by_run_path),
+        ("libstdc++.so.6", true, "", "-Wl,-rpath,LIB -L. -l:libstdc++.so.6", by_run_path),
+        (HELPER, false, "", "LIB/libhelper.so.1", "by that path, which another machine will not have"),
+    ] {
+        let dir = tempfile::tempdir().unwrap();
+        let (lib, into) = (dir.path().join("lib"), dir.path().join("into"));
+        let soname = format!("-Wl,-soname,{helper}");
+        linked_library(&lib, helper, "int helper;", has_soname.then_some(&*soname).as_slice());
+        let flags = flags.replace("LIB", lib.to_str().unwrap());
+        linked_library(&lib, NAME, &format!("{NVJPEG}\n{source}"), &Vec::from_iter(flags.split(' ')));
+        run(bundle(&["nvjpeg"], &into).env("NVJPEG_DYN_PATH", &lib))
+            .exits(1)
+            .prints(format!("/lib/{helper} "))
+            .prints(fault);
+    }
+}
+
+#[test]
+fn a_run_path_that_is_not_followed_does_no_harm() {
     let (scene, elsewhere) = (Scene::new(), tempfile::tempdir().unwrap());
-    let run_path = format!("-Wl,--enable-new-dtags,-rpath,{}", elsewhere.path().display());
-    linked_library(&scene.lib, NAME, NVJPEG, &[&run_path, "-L.", "-l:libhelper.so.1"]);
-    let bundle = || run(scene.bundle().env("LD_LIBRARY_PATH", &scene.lib));
     fs::copy(scene.lib.join(HELPER), elsewhere.path().join(HELPER)).unwrap();
-    bundle().exits(0);
-    library(elsewhere.path(), HELPER, "int another_helper;");
-    bundle().exits(1).prints("libhelper.so.1 from outside the bundle");
+    let run_path = format!("-Wl,-rpath,/nowhere:/usr/lib:$ORIGIN:{}", elsewhere.path().display());
+    linked_library(&scene.lib, NAME, NVJPEG, &[&run_path, "-L.", "-l:libhelper.so.1"]);
+    run(&mut scene.bundle()).exits(0);
+}
+
+#[test]
+fn a_directory_that_anyone_may_write_to_is_refused_and_never_made() {
+    let scene = Scene::new();
+    let mut careless = scene.bundle();
+    let clear_umask = || {
+        // SAFETY: it takes only a number.
+        unsafe { libc::umask(0) };
+        Ok(())
+    };
+    // SAFETY: the closure makes one system call.
+    run(unsafe { careless.pre_exec(clear_umask) }).exits(0);
+    for path in [scene.into.clone(), scene.into.join(NAME)] {
+        assert_eq!(path.metadata().unwrap().mode() & 0o002, 0);
+    }
+    fs::remove_file(scene.into.join(NAME)).unwrap();
+    fs::set_permissions(&scene.into, fs::Permissions::from_mode(0o1777)).unwrap();
+    run(&mut scene.bundle()).exits(1).complains("anyone may write to").complains("chmod o-w");
+    run(scene.bundle().arg("--dry-run")).exits(1).complains("anyone may write to");
+    assert_eq!(files_in(&scene.into), [HELPER]);
+}
+
+#[test]
+fn a_dry_run_lists_what_a_real_one_copies_and_writes_nothing() {
+    let scene = Scene::new();
+    scene.add_licence();
+    scene.resize_helper(3_200_000);
+    run(scene.bundle().arg("--dry-run"))
+        .exits(0)
+        .prints("3.2 MB  libhelper.so.1\n")
+        .prints("nothing was written");
+    let dry = json(run(scene.bundle().args(["--dry-run", "--json"])).exits(0));
+    assert!(!scene.into.parent().unwrap().exists());
+    let real = json(run(scene.bundle().arg("--json")).exits(0));
+    assert_eq!(
+        [&dry["files"], &dry["dry_run"], &real["dry_run"]],
+        [&real["files"], &json!(true), &json!(false)]
+    );
+    fs::write(scene.into.join(NAME), "mine").unwrap();
+    run(scene.bundle().arg("--dry-run")).exits(1).complains("differs from");
+}
+
+#[test]
+fn progress_on_a_terminal_is_one_line_that_is_wiped() {
+    let scene = Scene::new();
+    scene.resize_helper(20_000_000);
+    let mut command = scene.bundle();
+    let mut terminal = on_a_terminal(&mut command);
+    assert!(command.stdout(Stdio::null()).status().unwrap().success());
+    drop(command);
+    let mut shown = Vec::new();
+    // A terminal whose other end is closed ends in an error.
+    terminal.read_to_end(&mut shown).unwrap_err();
+    let shown = String::from_utf8(shown).unwrap();
+    for state in ["\rCopying 20.0 MB: 41%", "\rCopying 20.0 MB: 100%", "\rChecking the bundle"] {
+        assert!(shown.contains(state), "{shown:?}");
+    }
+    assert!(!shown.contains('\n') && shown.ends_with(" \r"), "{shown:?}");
 }
 
 #[test]
@@ -260,10 +345,11 @@ fn an_interrupted_run_leaves_no_half_file() {
         scene.resize_helper(LARGE);
         let mut command = scene.bundle();
         heed(&mut command, signal);
-        let mut doctor = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-        let mut progress = BufReader::new(doctor.stderr.take().unwrap()).lines();
-        assert!(progress.next().unwrap().unwrap().contains("Copying libhelper.so.1 (1073.7 MB)"));
-        std::thread::sleep(Duration::from_millis(10));
+        let mut terminal = on_a_terminal(&mut command);
+        let mut doctor = command.stdout(Stdio::null()).spawn().unwrap();
+        let mut progress = [0; 19];
+        terminal.read_exact(&mut progress).unwrap();
+        assert_eq!(&progress, b"\rCopying 1073.8 MB:");
         // SAFETY: it takes only numbers, and the child has not been waited for.
         unsafe { libc::kill(doctor.id() as _, signal) };
         let status = doctor.wait().unwrap();

@@ -9,12 +9,12 @@ use std::{fs, mem, ptr};
 use dynload_testkit::{bare, exit_code_unread, run};
 
 use crate::common::{doctor, rows, statuses};
-use crate::made_up::{CUFFT, eventually, heed, library, limit, on_opening};
+use crate::made_up::{CUFFT, copy_program, eventually, heed, is_root, library, limit, on_opening};
 
-/// A doctor that has a sound cuFFT, an nvJPEG that aborts, and no MKL.
+/// A doctor that has a valid cuFFT, an nvJPEG that aborts, and no MKL.
 fn with_three_libraries(program: &Path, dir: &Path) -> Command {
     let mut doctor = bare(program);
-    doctor.env("CUFFT_DYN_PATH", library(dir, "sound.so", CUFFT)).env("MKL_DFTI_DYN_PATH", "nowhere");
+    doctor.env("CUFFT_DYN_PATH", library(dir, "valid.so", CUFFT)).env("MKL_DFTI_DYN_PATH", "nowhere");
     doctor.env("NVJPEG_DYN_PATH", library(dir, "aborts.so", &on_opening("abort();")));
     doctor.args(["--json", "cufft", "nvjpeg", "mkl"]);
     doctor
@@ -50,19 +50,12 @@ fn rows_are_true_with_sigchld_ignored_or_blocked() {
 /// Root is exempt from the limit, so as root the doctor runs as a user who has no other process.
 fn limited(dir: &Path, processes: u64) -> Command {
     fs::set_permissions(dir, fs::Permissions::from_mode(0o755)).unwrap();
-    // Another process copies it: one that is forked while we write it would keep it busy.
-    run(Command::new("cp").arg(doctor()).arg(dir)).exits(0);
-    let mut doctor = with_three_libraries(&dir.join("dynload-doctor"), dir);
+    let mut doctor = with_three_libraries(&copy_program(&doctor(), dir), dir);
     if is_root() {
         doctor.uid(3_000_000 + 4 * std::process::id() + processes as u32);
     }
     limit(&mut doctor, libc::RLIMIT_NPROC, processes);
     doctor
-}
-
-fn is_root() -> bool {
-    // SAFETY: it takes nothing.
-    unsafe { libc::geteuid() == 0 }
 }
 
 #[test]
@@ -74,7 +67,7 @@ fn with_no_process_to_spare_no_library_is_blamed() {
 
 #[test]
 fn one_process_to_spare_is_enough() {
-    // Anyone else has used up the two already.
+    // Any user but the made-up one has two processes already.
     let expected = if is_root() { THEIR_ROWS } else { ["unknown"; 3] };
     let dir = tempfile::tempdir().unwrap();
     assert_eq!(statuses(&run(&mut limited(dir.path(), 2))), expected);
@@ -122,7 +115,7 @@ fn await_processes(dir: &Path, count: usize) -> Vec<String> {
 }
 
 fn await_their_end(ids: &[String]) {
-    // A container's first process may leave the dead unburied.
+    // A container's first process may never reap an orphan, which then stays a zombie.
     let lives = |id| fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| !stat.contains(") Z"));
     eventually("no orphan is left", || (!ids.iter().any(lives)).then_some(()));
 }

@@ -1,5 +1,7 @@
 //! Libraries that a test compiles, and the circumstances of a process.
 
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -86,4 +88,46 @@ pub fn obey_permissions(command: &mut Command) {
     };
     // SAFETY: the closure only makes system calls.
     unsafe { command.pre_exec(give_up) };
+}
+
+pub fn is_root() -> bool {
+    // SAFETY: it takes nothing.
+    unsafe { libc::geteuid() == 0 }
+}
+
+/// Copies a program into `dir`. Another process does it, since a child that a test forked while this one
+/// wrote the file would keep the file busy.
+pub fn copy_program(program: &Path, dir: &Path) -> PathBuf {
+    run(Command::new("cp").arg(program).arg(dir)).exits(0);
+    dir.join(program.file_name().unwrap())
+}
+
+/// Gives a command a terminal as its standard error, and returns the terminal's other end.
+pub fn on_a_terminal(command: &mut Command) -> fs::File {
+    let terminal =
+        fs::File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open("/dev/ptmx").unwrap();
+    // SAFETY: the first descriptor is open, and the second is new.
+    let stderr = unsafe {
+        assert_eq!(libc::unlockpt(terminal.as_raw_fd()), 0);
+        let flags = libc::O_RDWR | libc::O_NOCTTY | libc::O_CLOEXEC;
+        let peer = libc::ioctl(terminal.as_raw_fd(), libc::TIOCGPTPEER, flags);
+        assert!(peer >= 0);
+        OwnedFd::from_raw_fd(peer)
+    };
+    command.stderr(stderr);
+    terminal
+}
+
+/// NVIDIA's driver for a CUDA release such as 12040, with a GPU that can do nothing but be opened.
+pub fn driver_with_a_gpu(dir: &Path, release: u32) -> PathBuf {
+    let succeed = "cuInit cuDeviceGet cuDevicePrimaryCtxRetain cuDevicePrimaryCtxRelease_v2 cuDeviceGetAttribute \
+                   cuCtxGetCurrent cuCtxSetCurrent cuCtxSynchronize cuStreamCreate cuStreamDestroy_v2";
+    let functions: String =
+        succeed.split(' ').map(|name| format!("int {name}() {{ return 0; }}\n")).collect();
+    let source = format!(
+        "int cuDriverGetVersion(int *release) {{ *release = {release}; return 0; }}
+         int cuDeviceGetName(char *name) {{ sprintf(name, \"a made-up GPU\"); return 0; }}
+         {functions}"
+    );
+    linked_library(dir, "libcuda.so.1", &source, &["-Wl,-soname,libcuda.so.1"])
 }

@@ -10,5 +10,11 @@ mod licences;
 #[cfg(target_os = "linux")]
 mod made_up;
 #[cfg(target_os = "linux")]
+mod python;
+#[cfg(target_os = "linux")]
 mod report;
+#[cfg(target_os = "linux")]
+mod runtime_only;
 mod shipped;
+#[cfg(target_os = "linux")]
+mod trial;

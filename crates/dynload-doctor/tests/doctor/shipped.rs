@@ -122,8 +122,10 @@ fn a_wheel_is_bundled_with_its_licence_and_never_over_another_file() {
     let original = files_in(&wheel).into_iter().find(|file| file.contains("/licenses/")).unwrap();
     assert_eq!(fs::read(dir.path().join(&licence[0])).unwrap(), fs::read(wheel.join(original)).unwrap());
 
-    again().exits(0).prints("(already there)").omits("Copying");
-    run(bundle(&["nvjpeg"], dir.path()).env("NVJPEG_DYN_PATH", dir.path())).exits(0).omits("Copying");
+    again().exits(0).prints("(already there)");
+    run(bundle(&["nvjpeg"], dir.path()).env("NVJPEG_DYN_PATH", dir.path()))
+        .exits(0)
+        .prints("(already there)");
     fs::write(dir.path().join(&library[0]), "mine").unwrap();
     again().exits(1).complains("differs from");
     assert_eq!(fs::read(dir.path().join(&library[0])).unwrap(), b"mine");

@@ -1,12 +1,21 @@
-//! A transform of four points.
+//! cuFFT, and a transform of four points.
 
-use anyhow::{Context, Result};
+use anyhow::Context;
 use cudarc::driver::DevicePtr;
 use cufft_dyn_sys as cufft;
 
-use super::{SIGNAL, SPECTRUM, cuda, verify};
+use super::{cuda, verify};
+use crate::library::{Failure, Library};
 
-pub fn run() -> Result<String> {
+/// cuFFT, as `cufft`. Its job is a transform on the first GPU.
+pub const CUFFT: Library =
+    Library { aliases: &["cufft-dyn-sys"], ..Library::new("cufft", cufft::finder, job).on_cuda() };
+
+/// Four complex numbers, and their Fourier transform.
+const SIGNAL: [f32; 8] = [1.0, 0.0, 2.0, 0.0, 3.0, 0.0, 4.0, 0.0];
+const SPECTRUM: [f32; 8] = [10.0, 0.0, -2.0, 2.0, -2.0, 0.0, -2.0, -2.0];
+
+fn job() -> Result<String, Failure> {
     // cuFFT 12 belongs to CUDA 13.
     let (stream, gpu) = cuda::stream(cufft::load()?.version().map(|version| version.major + 1))?;
     let data = stream.clone_htod(&SIGNAL)?;

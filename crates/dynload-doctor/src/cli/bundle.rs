@@ -1,12 +1,11 @@
 //! A bundle as text: its files, what it lacks, and the proof.
 
-use super::Bundle;
-use super::foreign::Owner;
-use crate::render::{self, printable};
-use crate::report::Status;
+use super::render;
+use crate::bundle::{Bundle, Owner, size};
+use crate::report::{Status, printable};
 
 pub fn text(bundle: &Bundle, verbose: bool) -> String {
-    let Bundle { proof, directory, plan } = bundle;
+    let Bundle { reports, directory, dry_run, plan } = bundle;
     let mut lines = Vec::new();
     for file in &plan.files {
         let source = if verbose { format!(", from {}", file.source.display()) } else { String::new() };
@@ -23,25 +22,20 @@ pub fn text(bundle: &Bundle, verbose: bool) -> String {
         }
     }
     lines.extend(plan.notes.iter().cloned());
+    let list: String = lines.iter().map(|line| printable(line) + "\n").collect();
+    if *dry_run {
+        return format!("{list}\nThis was a dry run, so nothing was written.\n");
+    }
 
     let verdict = if !bundle.is_proved() {
         "The bundle does not work as it is."
-    } else if proof.libraries.iter().any(|row| row.status == Status::NoDevice) {
+    } else if reports.iter().any(|report| report.status == Status::NoDevice) {
         "The bundle loads. What has no device on this machine could not be made to compute."
     } else {
         "The bundle works."
     };
-    let list: String = lines.iter().map(|line| printable(line) + "\n").collect();
     format!(
         "{list}\nFrom that directory, in a cleared environment:\n{}\n{verdict}\n",
-        render::rows(&proof.libraries, verbose)
+        render::rows(reports, verbose)
     )
-}
-
-pub fn size(bytes: u64) -> String {
-    match bytes {
-        ..1_000 => format!("{bytes} B"),
-        1_000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
-        _ => format!("{:.1} MB", bytes as f64 / 1e6),
-    }
 }

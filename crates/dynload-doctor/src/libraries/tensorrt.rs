@@ -1,4 +1,4 @@
-//! Building and running an engine that doubles four numbers.
+//! TensorRT, and the building and running of an engine that doubles four numbers.
 
 use std::io::Cursor;
 use std::sync::Arc;
@@ -7,15 +7,38 @@ use anyhow::{Context, Result};
 use cudarc::driver::{CudaStream, DevicePtr};
 use nvinfer_dyn_sys::{
     DataType, Dims, ElementWiseOperation, ErrorKind, ExecutionContextAllocationStrategy, IBuilder, IRuntime,
-    Logger, NetworkDefinitionCreationFlag, Owned, checked, createInferBuilder, createInferRuntime,
-    load_parser, load_plugins, product,
+    Loaded, Logger, NetworkDefinitionCreationFlag, Owned, Product, checked, createInferBuilder,
+    createInferRuntime, finder, load, load_parser, load_plugins, product,
 };
 
 use super::{cuda, verify};
+use crate::library::{Builder, Failure, Library};
+use crate::report::Report;
 
-/// Which product was loaded, and which companions it has.
-pub fn family() -> Vec<String> {
-    let mut notes = Vec::from_iter(product().map(|product| format!("Product: {product}")));
+/// TensorRT, as `tensorrt`. Its job builds an engine and runs it. A TensorRT with no builder only has to start.
+pub const TENSORRT: Library = Library {
+    aliases: &["nvinfer", "nvinfer-dyn-sys"],
+    describe: describe_family,
+    builder: Some(BUILDER),
+    ..Library::new("tensorrt", finder, job).on_cuda()
+};
+
+const BUILDER: Builder = Builder {
+    // cuDNN opens its `_infer` parts by name, so no file links to them.
+    parts: &[
+        "nvinfer_builder_resource",
+        "onnxparser",
+        "nvinfer_plugin",
+        "cudnn_ops_infer",
+        "cudnn_cnn_infer",
+    ],
+    note: "An engine that uses NVIDIA's plugins, or TensorRT 8's cuBLAS or cuDNN tactics, needs the full bundle.",
+};
+
+/// Tells which product was loaded, and which companions it has.
+fn describe_family(report: &mut Report) {
+    let notes = &mut report.notes;
+    notes.extend(product().map(|product| format!("Product: {product}")));
     for (name, result) in [("ONNX parser", load_parser()), ("Plugin library", load_plugins())] {
         notes.push(match result {
             Ok(loaded) => format!("{name}: {}", loaded.path().display()),
@@ -23,18 +46,30 @@ pub fn family() -> Vec<String> {
             Err(error) => error.summary().to_string(),
         });
     }
-    notes
 }
 
-pub fn run() -> Result<String> {
-    // Its errors and warnings become the row's notes.
+/// Whether this is the full TensorRT as `bundle --runtime-only` leaves it. An install that has some of
+/// the builder's parts is meant to build, and fails the job if it cannot.
+fn is_runtime_only(library: &Loaded) -> bool {
+    product().is_ok_and(|product| product == Product::Full)
+        && !library.companions().iter().any(|file| BUILDER.has(file))
+}
+
+fn job() -> Result<String, Failure> {
+    // TensorRT's errors and warnings become the report's notes.
     let logger = Logger::to_log()?;
+    if product()? == Product::Rtx {
+        // RTX builds with no GPU, so a builder that ends the process must show on any machine.
+        drop(createInferBuilder(logger));
+    }
     let (stream, gpu) = cuda::stream(None)?;
     let runtime = createInferRuntime(logger)?;
+    let started = format!("It started on {gpu}. It has no builder, so no engine was run.");
+    if is_runtime_only(load()?) {
+        return Ok(started);
+    }
     let builder = match createInferBuilder(logger) {
-        Err(error) if error.kind() == ErrorKind::Unsupported => {
-            return Ok(format!("It started on {gpu}. It has no builder, so no engine was run."));
-        }
+        Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(started),
         builder => builder?,
     };
     // SAFETY: the builder and the runtime are alive.

@@ -1,17 +1,22 @@
-//! A kernel on every device.
+//! OpenCL, and a kernel on every device.
 
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use opencl_dyn_sys as cl;
 
-use super::{NoDevice, verify};
+use super::verify;
+use crate::library::{Failure, Library};
+
+/// OpenCL, as `opencl`. Its job is a kernel on every device, and it works if one device does.
+pub const OPENCL: Library =
+    Library { aliases: &["opencl-dyn-sys"], is_loader: true, ..Library::new("opencl", cl::finder, job) };
 
 const SOURCE: &CStr = c"kernel void square(global float *x) { x[get_global_id(0)] *= x[get_global_id(0)]; }";
 const MOST: usize = 64;
 
-pub fn run() -> Result<String> {
+fn job() -> Result<String, Failure> {
     let mut lines = Vec::new();
     let mut works = false;
     for device in devices()? {
@@ -32,20 +37,19 @@ pub fn run() -> Result<String> {
         works |= outcome.is_ok();
         lines.push(match outcome {
             Ok(()) => format!("It ran a kernel on {}.", name.trim()),
-            Err(why) => format!("On {}: {why:#}", name.trim()),
+            Err(why) => format!("On {}: {}", name.trim(), why.detail),
         });
     }
-    ensure!(works, lines.join("\n"));
-    Ok(lines.join("\n"))
+    if works { Ok(lines.join("\n")) } else { Err(lines.join("\n").into()) }
 }
 
-fn devices() -> Result<Vec<cl::cl_device_id>> {
+fn devices() -> Result<Vec<cl::cl_device_id>, Failure> {
     let (mut platforms, mut count) = ([null_mut(); MOST], 0);
     // SAFETY: the array has the stated length.
     let status =
         unsafe { cl::clGetPlatformIDs.get()?(MOST as cl::cl_uint, platforms.as_mut_ptr(), &mut count) };
     if status == cl::CL_PLATFORM_NOT_FOUND_KHR || status == cl::CL_SUCCESS && count == 0 {
-        bail!(NoDevice(format!(
+        return Err(Failure::no_device(format!(
             "The loader is there, but no driver is registered with it ({status}). \
              Install your GPU's driver, or PoCL to run on the CPU."
         )));
@@ -66,7 +70,9 @@ fn devices() -> Result<Vec<cl::cl_device_id>> {
         };
         all.extend(devices.into_iter().take(if status == cl::CL_SUCCESS { count as usize } else { 0 }));
     }
-    ensure!(!all.is_empty(), NoDevice("A driver is registered with the loader, but has no device.".into()));
+    if all.is_empty() {
+        return Err(Failure::no_device("A driver is registered with the loader, but has no device."));
+    }
     Ok(all)
 }
 
@@ -78,7 +84,7 @@ fn made<T>(what: &str, create: impl FnOnce(&mut cl::Status) -> T) -> Result<T> {
 
 /// # Safety
 /// The device must be valid.
-unsafe fn square(device: cl::cl_device_id) -> Result<()> {
+unsafe fn square(device: cl::cl_device_id) -> Result<(), Failure> {
     let mut x = [1_f32, 2.0, 3.0, 4.0];
     let (size, host) = (size_of_val(&x), x.as_mut_ptr().cast());
     // SAFETY: every object is live, and every size is that of its pointer's target.

@@ -1,4 +1,4 @@
-//! Transforms that are large enough for MKL to share out among its threads.
+//! MKL, and transforms that are large enough for it to share out among its threads.
 //!
 //! With the wrong OpenMP it still reports success, and only such a transform comes out wrong.
 
@@ -8,10 +8,31 @@ use std::ptr::null_mut;
 use anyhow::{Context, Result, bail};
 use mkl_dfti_dyn_sys as mkl;
 
+use crate::library::{Failure, Library};
+use crate::report::{Report, Status, Threading};
+
+/// MKL, as `mkl`. Its job is two transforms that run on MKL's threads, checked in every bin.
+pub const MKL: Library = Library {
+    aliases: &["mkl-dfti", "mkl-dfti-dyn-sys"],
+    describe: describe_threading,
+    ..Library::new("mkl", mkl::finder, job)
+};
+
 /// MKL shares out a power of two and a product of small primes in different ways.
 const LENGTHS: [u32; 2] = [1 << 18, 30_030];
 
-pub fn run() -> Result<String> {
+fn describe_threading(report: &mut Report) {
+    match mkl::threading() {
+        Ok(threading) => {
+            let runtime = threading.runtime().map(|file| file.display().to_string());
+            report.threading = Some(Threading { layer: threading.layer().map(String::from), runtime });
+        }
+        // MKL loads, but every call would fail.
+        Err(error) => report.conclude(Status::Unusable, error.to_string()),
+    }
+}
+
+fn job() -> Result<String, Failure> {
     LENGTHS.into_iter().try_for_each(transform)?;
     // SAFETY: it has no preconditions.
     let threads = mkl::MKL_Get_Max_Threads.get().map_or(1, |get| unsafe { get() });

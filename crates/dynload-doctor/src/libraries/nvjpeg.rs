@@ -1,12 +1,17 @@
-//! Decoding a picture of two grey squares.
+//! nvJPEG, and the decoding of a picture of two grey squares.
 
 use std::ptr::null_mut;
 
-use anyhow::{Context, Result};
+use anyhow::Context;
 use cudarc::driver::DevicePtr;
 use nvjpeg_dyn_sys as nvjpeg;
 
 use super::{cuda, verify};
+use crate::library::{Failure, Library};
+
+/// nvJPEG, as `nvjpeg`. Its job decodes a picture on the first GPU.
+pub const NVJPEG: Library =
+    Library { aliases: &["nvjpeg-dyn-sys"], ..Library::new("nvjpeg", nvjpeg::finder, job).on_cuda() };
 
 const WIDTH: u8 = 16;
 const HEIGHT: u8 = 8;
@@ -31,7 +36,7 @@ fn jpeg() -> Vec<u8> {
     .concat()
 }
 
-pub fn run() -> Result<String> {
+fn job() -> Result<String, Failure> {
     let (stream, gpu) = cuda::stream(nvjpeg::load()?.version().map(|version| version.major))?;
     let (jpeg, width) = (jpeg(), usize::from(WIDTH));
     let pixels = stream.alloc_zeros::<u8>(width * usize::from(HEIGHT))?;

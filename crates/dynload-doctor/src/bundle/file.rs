@@ -1,0 +1,71 @@
+//! A file of a bundle.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::{Serialize, Serializer};
+
+#[derive(Serialize)]
+pub struct Item {
+    /// Below the bundle's directory.
+    #[serde(serialize_with = "lossy")]
+    pub path: PathBuf,
+    pub kind: Kind,
+    /// The id of the first library that needs it.
+    pub library: String,
+    #[serde(serialize_with = "lossy")]
+    pub source: PathBuf,
+    pub bytes: u64,
+    /// False if the directory had it already.
+    pub copied: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Library,
+    Companion,
+    Licence,
+}
+
+/// Writes a path as text, whatever its bytes.
+pub fn lossy<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_str(&path.display())
+}
+
+/// A number of bytes for people.
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        ..1_000 => format!("{bytes} B"),
+        1_000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}
+
+pub fn name_of(file: &Path) -> &Path {
+    file.file_name().unwrap_or_default().as_ref()
+}
+
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    same_file::is_same_file(one, other).unwrap_or(false)
+}
+
+/// Whether two files hold the same bytes.
+pub fn are_alike(one: &Path, other: &Path) -> io::Result<bool> {
+    const PART: u64 = 8 << 20;
+    let files = [File::open(one)?, File::open(other)?];
+    if files[0].metadata()?.len() != files[1].metadata()?.len() {
+        return Ok(false);
+    }
+    let mut parts = [Vec::new(), Vec::new()];
+    loop {
+        for (file, part) in files.iter().zip(&mut parts) {
+            part.clear();
+            file.take(PART).read_to_end(part)?;
+        }
+        if parts[0] != parts[1] || parts[0].is_empty() {
+            return Ok(parts[0] == parts[1]);
+        }
+    }
+}

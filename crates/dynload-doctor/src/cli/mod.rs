@@ -1,0 +1,77 @@
+//! The command line: ours, and that of any program which has a doctor.
+
+mod arguments;
+mod bundle;
+mod render;
+
+use std::env;
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use crate::doctor::Doctor;
+use crate::interrupts;
+use crate::report::{Report, Status, printable};
+use crate::trial::{self, Task};
+use arguments::{Action, Arguments};
+
+impl Doctor {
+    /// Runs the subcommand if the program's first argument is `doctor`, `check` or `bundle`, and returns
+    /// the status for `main` to return. They are those of `dynload-doctor`, for this doctor's libraries.
+    ///
+    /// It calls [`serve`](Self::serve), so it belongs first in `main`.
+    #[must_use = "`main` should return the status"]
+    pub fn subcommand(&self) -> Option<ExitCode> {
+        self.serve();
+        let first = env::args_os().nth(1)?;
+        ["doctor", "check", "bundle"].iter().any(|name| first == *name).then(|| self.main())
+    }
+
+    /// The whole of a `main` that has the command line of `dynload-doctor`, for this doctor's libraries.
+    pub fn main(&self) -> ExitCode {
+        self.serve();
+        match run(self, arguments::parse(self)) {
+            Ok(true) => ExitCode::SUCCESS,
+            Ok(false) => ExitCode::FAILURE,
+            Err(error) => {
+                let lines: Vec<_> = format!("{error:#}").lines().map(printable).collect();
+                let _ = writeln!(io::stderr(), "error: {}", lines.join("\n"));
+                ExitCode::FAILURE
+            }
+        }
+    }
+}
+
+/// Returns whether all is well.
+fn run(doctor: &Doctor, arguments: Arguments) -> Result<bool> {
+    interrupts::reset_inherited_signals();
+    let doctor = arguments.applied_to(doctor.clone());
+    let Arguments { action, json, verbose, .. } = arguments;
+    let report = |task| {
+        let reports = trial::run_all(&doctor.plans(&task))?;
+        print(&if json { render::json(&reports, None) } else { render::text(&reports, verbose) })?;
+        anyhow::Ok(reports)
+    };
+    match action {
+        Action::Describe => Ok(report(Task::Describe)?.iter().all(|report| report.status != Status::Unknown)),
+        Action::Check => Ok(report(Task::Check)?.iter().all(Report::works)),
+        Action::Bundle(options) => {
+            let made = crate::bundle::make(&doctor, &options)?;
+            print(&if json {
+                render::json(&made.reports, Some(&made))
+            } else {
+                bundle::text(&made, verbose)
+            })?;
+            Ok(made.dry_run || made.is_proved())
+        }
+    }
+}
+
+/// A reader that has had enough, such as `head`, is no error.
+fn print(text: &str) -> Result<()> {
+    match anstream::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write the report"),
+    }
+}

@@ -1,0 +1,158 @@
+//! The child's side of a trial: it touches one library, and tells the parent as it goes.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process;
+
+use dynload_core::{Error, ErrorKind, Finder, Loaded, Origin};
+use log::{Level, LevelFilter};
+
+use super::event::Event;
+use super::program::{PRIVILEGED, Program};
+use super::request::{Neighbour, Request, Task};
+use crate::library::{Failure, Library, with_causes};
+use crate::report::{Directory, OtherCopy, Report, Status};
+use crate::system;
+
+/// Passes on which file the search is opening, and what a library itself complains of.
+struct Forward;
+
+impl log::Log for Forward {
+    fn enabled(&self, _: &log::Metadata<'_>) -> bool {
+        true
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        match (record.target().starts_with("dynload_core"), record.level()) {
+            (true, Level::Debug) => Event::Doing(record.args().to_string()).send(),
+            (false, Level::Error | Level::Warn) => Event::Note(record.args().to_string()).send(),
+            _ => {}
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+/// Returns, unless this process is a trial.
+pub fn serve<'a>(mut libraries: impl Iterator<Item = &'a Library>) {
+    let request = match Request::of_this_process() {
+        None => return Program::note_that_this_serves(),
+        Some(_) if system::is_privileged() => refuse(PRIVILEGED),
+        Some(request) => {
+            request.unwrap_or_else(|why| refuse(&format!("The trial's request is invalid: {why}")))
+        }
+    };
+    let Some(library) = libraries.find(|library| library.id == request.id) else {
+        refuse(&format!("The doctor on which `serve` was called does not know `{}`.", request.id))
+    };
+    system::become_a_trial();
+    // A logger that the program has set already stays, and what it prints is among the last words.
+    if log::set_logger(&Forward).is_ok() {
+        log::set_max_level(LevelFilter::Debug);
+    }
+    Event::Doing("starting".into()).send();
+    let mut report = library.blank_report();
+    match request.neighbours.iter().try_for_each(open) {
+        Ok(()) => examine(library, &request, &mut report),
+        Err(why) => report = report.unknown(why),
+    }
+    update(&report, "exiting");
+    Event::Done.send();
+    process::exit(0);
+}
+
+/// Ends a trial before it has begun. The parent shows the reason as the child's last words.
+fn refuse(why: &str) -> ! {
+    let _ = writeln!(io::stderr(), "{why}");
+    process::exit(2);
+}
+
+fn update(report: &Report, next: &str) {
+    Event::report(report).send();
+    Event::Doing(next.into()).send();
+}
+
+fn open(Neighbour { path, global }: &Neighbour) -> Result<(), String> {
+    Event::Doing(format!("opening the neighbour {}", path.display())).send();
+    // SAFETY: the user has asked for it, and this process is there to take the risk.
+    let opened = unsafe { system::open_library(path.as_ref(), *global) };
+    opened.map_err(|why| format!("The neighbour {} cannot be opened: {}", path.display(), with_causes(&why)))
+}
+
+fn examine(library: &Library, request: &Request, report: &mut Report) {
+    let is_proof = matches!(request.task, Task::Prove(_));
+    let mapped_before = if is_proof { system::mapped_files() } else { Vec::new() };
+    if let Some(describe_driver) = library.describe_driver {
+        update(report, "asking the driver for its release");
+        describe_driver(report);
+    }
+    update(report, "searching");
+    let finder = request.settings.applied_to((library.finder)());
+    let loaded = finder.load();
+    let name = |origin: Origin| {
+        if is_proof && origin == Origin::AlsoIn { "the bundle".into() } else { origin.to_string() }
+    };
+    report.other_copies = other_copies(&finder, loaded.as_ref().err(), &name);
+    report.searched = searched(&finder, &name);
+    match loaded {
+        Ok(loaded) => {
+            report.origin = Some(name(loaded.origin()));
+            use_library(library, loaded, &request.task, report);
+        }
+        Err(error) => {
+            let status = if error.kind() == ErrorKind::NotFound { Status::Absent } else { Status::Unusable };
+            report.conclude(status, error.to_string());
+            report.unlisted.summary = Some(error.summary());
+        }
+    }
+    if is_proof {
+        report.unlisted.mapped = system::mapped_files();
+        report.unlisted.mapped.retain(|file| !mapped_before.contains(file));
+    }
+}
+
+fn use_library(library: &Library, loaded: &Loaded, task: &Task, report: &mut Report) {
+    // More warnings arise at the library's first calls. The parent keeps each once.
+    let tell_warnings = || loaded.warnings().into_iter().for_each(|warning| Event::Note(warning).send());
+    report.status = Status::Found;
+    report.path = Some(loaded.path().display().to_string());
+    report.unlisted.file = Some(loaded.path().into());
+    tell_warnings();
+    update(report, "asking for its version");
+    report.version = loaded.version().map(|version| version.to_string());
+    report.missing_functions = loaded.missing_functions().into_iter().map(String::from).collect();
+    (library.describe)(report);
+    if matches!(task, Task::ListFiles | Task::Prove(_)) {
+        report.unlisted.companions = loaded.companions().into_iter().map(OsString::from).collect();
+    }
+    tell_warnings();
+    if matches!(task, Task::Check | Task::Prove(_)) && report.status == Status::Found {
+        update(report, "running the check");
+        match (library.job)() {
+            Ok(done) => report.conclude(Status::Works, done),
+            Err(Failure { status, detail }) => report.conclude(status, detail),
+        }
+        tell_warnings();
+    }
+}
+
+/// The copies that are not in use. Only a failed load knows of those that the system's loader refused.
+fn other_copies(finder: &Finder, failure: Option<&Error>, name: &dyn Fn(Origin) -> String) -> Vec<OtherCopy> {
+    match failure {
+        Some(error) => {
+            let attempts = error.attempts().iter();
+            attempts.map(|it| OtherCopy::new(it.path(), name(it.origin()), Some(it.reason()))).collect()
+        }
+        None => {
+            let copies = finder.copies().into_iter().skip(1);
+            copies.map(|it| OtherCopy::new(it.path(), name(it.origin()), it.refusal())).collect()
+        }
+    }
+}
+
+pub fn searched(finder: &Finder, name: &dyn Fn(Origin) -> String) -> Vec<Directory> {
+    let directories = finder.directories().into_iter();
+    directories
+        .map(|(origin, path)| Directory { path: path.display().to_string(), origin: name(origin) })
+        .collect()
+}

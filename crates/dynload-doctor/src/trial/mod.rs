@@ -1,0 +1,18 @@
+//! A trial: one library, loaded and used in a child process.
+//!
+//! The parent starts a `program` with a `request`, and `supervise`s it. The `child` answers in `event`s.
+
+mod child;
+mod event;
+mod program;
+mod request;
+mod supervise;
+mod view;
+
+pub use child::serve;
+pub use program::Program;
+pub use request::{Neighbour, Request, Settings, Task};
+#[cfg(feature = "cli")]
+pub use supervise::run_all;
+pub use supervise::{Plan, run_one};
+pub use view::View;

@@ -1,0 +1,74 @@
+//! The program that a trial runs in, and whether it may be started.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::request::Request;
+use crate::system;
+
+static HAS_SERVED: AtomicBool = AtomicBool::new(false);
+
+/// Whoever starts a set-uid program chooses the request, and so the files that a trial would run.
+pub const PRIVILEGED: &str = "A set-uid or set-gid program, or one with file capabilities, runs no trial.";
+
+#[derive(Clone)]
+pub enum Program {
+    This,
+    Other(PathBuf),
+}
+
+impl Program {
+    /// Records that this program would answer if it were started as a trial.
+    pub fn note_that_this_serves() {
+        HAS_SERVED.store(true, Ordering::Relaxed);
+    }
+
+    /// The command that starts it, or the reason why it must not be started.
+    pub fn command(&self) -> Result<Command, String> {
+        if system::is_privileged() {
+            return Err(PRIVILEGED.into());
+        }
+        if Request::is_under_way() {
+            return Err("This process is itself a trial, or was started by one, so it starts no other. \
+                        Call `Doctor::serve` first in `main`."
+                .into());
+        }
+        match self {
+            Self::Other(program) => Ok(Command::new(program)),
+            Self::This if !system::is_in_the_executable() => Err(
+                "This code is in a shared library, such as a Python extension, which cannot start itself. \
+                     Name a `dynload-doctor` program with `Doctor::program`."
+                    .into(),
+            ),
+            Self::This if !HAS_SERVED.load(Ordering::Relaxed) => Err(
+                "This program has not called `Doctor::serve`, so it cannot run a trial in a copy of itself. \
+                     Call `serve` first in `main`."
+                    .into(),
+            ),
+            Self::This => system::this_program().map_err(|error| self.cannot_start(&error)),
+        }
+    }
+
+    pub fn cannot_start(&self, error: &std::io::Error) -> String {
+        match self {
+            Self::This => format!("The program cannot start itself as a child process: {error}"),
+            Self::Other(program) => format!("The doctor {} cannot be started: {error}", program.display()),
+        }
+    }
+
+    /// What to do if it started, and never began the trial.
+    pub fn advice(&self) -> String {
+        match self {
+            Self::This => {
+                "The program must call `Doctor::serve` first in `main`, whatever its arguments.".into()
+            }
+            Self::Other(program) => {
+                let (program, version) = (program.display(), env!("CARGO_PKG_VERSION"));
+                format!(
+                    "{program} must be dynload-doctor {version}, or a program that calls its `Doctor::serve`."
+                )
+            }
+        }
+    }
+}

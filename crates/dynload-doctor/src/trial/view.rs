@@ -1,0 +1,79 @@
+//! The copies that this process would load, where its child cannot see them by itself.
+//!
+//! A child of the same program makes the same search, but lacks what this process has loaded. Another
+//! program also lies in another directory, and is not Python. Listing the copies opens none of them.
+
+use dynload_core::{Finder, Found, Origin};
+
+use super::child::searched;
+use super::request::Settings;
+use crate::report::{OtherCopy, Report, Status};
+
+/// How many copies a child is told of. A request has to fit into one variable.
+const MOST_COPIES: usize = 8;
+
+pub struct View {
+    finder: Finder,
+    copies: Vec<Found>,
+    child_is_another_program: bool,
+}
+
+impl View {
+    pub fn new(finder: Finder, child_is_another_program: bool) -> Self {
+        Self { copies: finder.copies(), finder, child_is_another_program }
+    }
+
+    /// The usable copies that the child has to be told of, best first.
+    fn hidden_from_the_child(&self) -> impl Iterator<Item = &Found> {
+        let is_loaded = |copy: &Found| matches!(copy.origin(), Origin::Resident | Origin::LoadFrom);
+        let usable = self.copies.iter().filter(|copy| copy.refusal().is_none());
+        usable.filter(move |copy| self.child_is_another_program || is_loaded(copy))
+    }
+
+    /// Makes the child try these copies first.
+    pub fn direct(&self, settings: &mut Settings) {
+        let files = self.hidden_from_the_child().take(MOST_COPIES).map(|copy| copy.path().into());
+        settings.also_in.splice(..0, files);
+    }
+
+    /// Makes the child's report true of this process.
+    pub fn correct(&self, mut report: Report) -> Report {
+        let used = report.path().map(ToOwned::to_owned);
+        let is_used = |copy: &&Found| used.as_deref() == Some(copy.path());
+        if let Some(copy) = self.hidden_from_the_child().find(is_used) {
+            report.origin = Some(copy.origin().to_string());
+        }
+        if !self.child_is_another_program || report.status == Status::Unknown {
+            return report;
+        }
+        // A neighbour, and a file that only the system's loader knows, are in no listing.
+        let is_unlisted =
+            [Origin::Resident, Origin::System].iter().any(|it| report.origin == Some(it.to_string()));
+        if let Some(file) =
+            used.as_ref().filter(|_| !is_unlisted && !self.copies.iter().any(|it| is_used(&it)))
+        {
+            let detail = format!(
+                "The doctor found {}, but this program does not search there.\n\
+                 To fix it, install the library where this program searches, or name that file in its \
+                 `*_DYN_PATH` variable.",
+                file.display()
+            );
+            report = Report::new(&report.id, &report.name);
+            report.conclude(Status::Absent, detail);
+        }
+        let others = self.copies.iter().filter(|copy| !is_used(copy));
+        report.other_copies =
+            others.map(|it| OtherCopy::new(it.path(), it.origin().to_string(), it.refusal())).collect();
+        report.searched = searched(&self.finder, &|origin| origin.to_string());
+        if report.status == Status::Absent {
+            match &report.other_copies[..] {
+                // The whole error lists the places that the other program searched.
+                [] => report.detail = report.detail().map(String::from),
+                [OtherCopy { path, reason, .. }, ..] => {
+                    report.conclude(Status::Unusable, format!("{path} was refused: {reason}."));
+                }
+            }
+        }
+        report
+    }
+}
