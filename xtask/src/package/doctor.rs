@@ -46,6 +46,7 @@ pub fn library(dir: &Path, patches: &str, venv: &Path) -> Result<()> {
 
 /// Installs the wheel in a new virtual environment, and sees that it finds that environment's libraries.
 pub fn wheel(sdk: Sdk<'_>, dir: &Path) -> Result<()> {
+    let dir = fs::canonicalize(dir)?;
     let [tools, venv, wheels] = ["tools", "venv", "wheels"].map(|name| dir.join(name));
     let install = |venv: &Path| {
         python("-m venv").arg(venv).run()?;

@@ -41,16 +41,20 @@ pub fn run(sdk: Sdk<'_>) -> Result<()> {
 /// Packages and documents the crates, unpacks them into `dir`, and returns a `[patch]` table for them.
 fn package(dir: &Path) -> Result<String> {
     let packages = published::packages()?;
-    let selection = || packages.iter().flat_map(|package| ["--package", &package.name]);
+    let selection = packages.iter().flat_map(|package| ["--package", &package.name]);
     // In a new directory, so that Cargo cannot verify them against an earlier run's packages.
     let out = dir.join("target");
-    cargo("package --quiet --allow-dirty --target-dir").arg(&out).args(selection()).run()?;
-    let as_on_docs_rs = packages.iter().flat_map(Package::docs_features).flat_map(|it| ["--features", it]);
-    cargo("doc --no-deps")
-        .args(selection())
-        .args(as_on_docs_rs)
-        .env("RUSTDOCFLAGS", "--deny warnings")
-        .run()?;
+    cargo("package --quiet --allow-dirty --target-dir").arg(&out).args(selection).run()?;
+    // Cargo gives `--features` to every selected package, so those that ask for none are documented apart.
+    let (plain, featured): (Vec<_>, Vec<_>) =
+        packages.iter().partition(|package| package.docs_features().is_empty());
+    for group in [featured, plain] {
+        cargo("doc --no-deps")
+            .args(group.iter().flat_map(|package| ["--package", &package.name]))
+            .args(group.iter().flat_map(|package| package.docs_features()).flat_map(|it| ["--features", it]))
+            .env("RUSTDOCFLAGS", "--deny warnings")
+            .run()?;
+    }
 
     let mut patches = String::from("[patch.crates-io]\n");
     for Package { name, version, .. } in &packages {
