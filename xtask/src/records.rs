@@ -17,7 +17,7 @@ const PARSER: &str = "NvOnnxParser.h";
 
 /// Each tag of NVIDIA/TensorRT, and the tag whose parser header goes with it.
 ///
-/// The parser's own commits for 10.2 to 10.13 were not to be had. Its tables only grew from 10.1 to
+/// The parser's own commits for 10.11 to 10.13 are not to be had. Its tables only grew from 10.10 to
 /// 10.14, by methods that TensorRT's Python bindings first call in 10.13, so a neighbour's serves.
 const TAGS: [(&str, &str); 20] = [
     ("8.5.2", "8.5.2"),
@@ -26,17 +26,17 @@ const TAGS: [(&str, &str); 20] = [
     ("v8.6.1", "v8.6.1"),
     ("v10.0.1", "v10.0.1"),
     ("v10.1.0", "v10.1.0"),
-    ("v10.2.0", "v10.1.0"),
-    ("v10.3.0", "v10.1.0"),
-    ("v10.4.0", "v10.1.0"),
-    ("v10.5.0", "v10.1.0"),
-    ("v10.6.0", "v10.1.0"),
-    ("v10.7.0", "v10.1.0"),
-    ("v10.8.0", "v10.1.0"),
-    ("v10.9.0", "v10.1.0"),
-    ("v10.10.0", "v10.1.0"),
-    ("v10.11", "v10.1.0"),
-    ("v10.12.0", "v10.1.0"),
+    ("v10.2.0", "v10.2.0"),
+    ("v10.3.0", "v10.3.0"),
+    ("v10.4.0", "v10.4.0"),
+    ("v10.5.0", "v10.5.0"),
+    ("v10.6.0", "v10.6.0"),
+    ("v10.7.0", "v10.7.0"),
+    ("v10.8.0", "v10.8.0"),
+    ("v10.9.0", "v10.9.0"),
+    ("v10.10.0", "v10.10.0"),
+    ("v10.11", "v10.10.0"),
+    ("v10.12.0", "v10.10.0"),
     ("v10.13.3", "v10.14"),
     ("v10.14", "v10.14"),
     ("v10.15", "v10.15"),
@@ -46,7 +46,8 @@ const TAGS: [(&str, &str); 20] = [
 pub struct Args {
     /// A clone of github.com/NVIDIA/TensorRT, with its tags
     tensorrt: PathBuf,
-    /// A clone of github.com/onnx/onnx-tensorrt
+    /// A clone of github.com/onnx/onnx-tensorrt that has its commits up to 10.10, as the fork
+    /// github.com/gedoensmax/onnx-tensorrt does
     parser: PathBuf,
     /// Change nothing, and fail if a record would change
     #[arg(long)]

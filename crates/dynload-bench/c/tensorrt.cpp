@@ -5,11 +5,27 @@ extern "C" {
 
 int32_t cxx_version() { return NV_TENSORRT_VERSION; }
 
-int64_t cxx_count_layers(uint64_t times, nvinfer1::INetworkDefinition const* network) {
-    int64_t sum = 0;
-    while (times--) sum += network->getNbLayers();
-    return sum;
+// A context whose every method returns true at once, so that only the caller's instructions are counted.
+nvinfer1::IExecutionContext* cxx_idle_context() {
+    static bool (*table[256])();
+    for (auto& function : table) function = [] { return true; };
+    static void* owner = table;
+    struct Idle : nvinfer1::IExecutionContext {
+        Idle() { mImpl = reinterpret_cast<decltype(mImpl)>(&owner); }
+    };
+    return new Idle;
 }
+
+#define REPEAT(name, ...)                                                                                  \
+    bool cxx_repeat_##name(uint64_t times, nvinfer1::IExecutionContext* context, nvinfer1::Dims* shape) {  \
+        while (times--)                                                                                    \
+            if (!context->name(__VA_ARGS__)) return false;                                                 \
+        return true;                                                                                       \
+    }
+
+REPEAT(setInputShape, "x", *shape)
+REPEAT(setTensorAddress, "x", shape)
+REPEAT(enqueueV3, nullptr)
 
 bool cxx_infer(uint32_t times, nvinfer1::IExecutionContext* context, void* x, void* y,
                cudaStream_t stream) {

@@ -1,8 +1,8 @@
-//! Turns the `false` or null with which a method fails into an [`Error`].
+//! Turns any `false` or null into an [`Error`], where it would otherwise be a question's answer.
 
 use core::panic::Location;
 
-use crate::{Delete, Error, ErrorKind, Owned, callback::errors_during, product};
+use crate::{Delete, Error, ErrorKind, Owned, product, reports::with_detail};
 
 /// What a method returns to say whether it worked: a `bool`, or a pointer.
 pub trait Verdict: sealed::Sealed {
@@ -44,27 +44,29 @@ impl<T> Verdict for *mut T {
     }
 }
 
-/// Calls a method, and makes an error of a `false` or a null, which `?` alone lets pass.
+/// Calls a method, and makes an error of a `false` or a null from it.
+///
+/// A method that acts, such as `setInputShape`, does that by itself. This is for a question whose
+/// "no" the program cannot go on with.
 ///
 /// ```no_run
-/// use nvinfer_dyn_sys::{Dims, Error, IExecutionContext, checked};
+/// use nvinfer_dyn_sys::{Error, IExecutionContext, checked};
 ///
-/// unsafe fn reshape(context: &IExecutionContext, shape: &Dims) -> Result<(), Error> {
-///     checked(|| unsafe { context.setInputShape(c"x".as_ptr(), shape) })
+/// unsafe fn require_shapes(context: &IExecutionContext) -> Result<(), Error> {
+///     checked(|| unsafe { context.allInputDimensionsSpecified() })
 /// }
 /// ```
 ///
 /// # Errors
-/// The method's own, or one of the kind [`Failed`](ErrorKind::Failed). That has the caller's file
-/// and line, and the errors that TensorRT gave a [`Logger`](crate::Logger) on this thread during the
-/// call. An object that has an error recorder tells the recorder instead.
+/// The method's own, or one of the kind [`Failed`](ErrorKind::Failed). A failure has the caller's
+/// file and line.
 #[track_caller]
 pub fn checked<V: Verdict>(call: impl FnOnce() -> Result<V, Error>) -> Result<V::Success, Error> {
-    explained(|| call().map(V::success))
+    located(call().map(V::success))
 }
 
 impl<T: Delete> Owned<T> {
-    /// [`checked`] for a method that hands over a new object, such as `createNetworkV2`.
+    /// Takes over the new object that a method such as `createNetworkV2` returns.
     ///
     /// # Errors
     /// As for [`checked`].
@@ -74,22 +76,20 @@ impl<T: Delete> Owned<T> {
     #[track_caller]
     pub unsafe fn checked(call: impl FnOnce() -> Result<*mut T, Error>) -> Result<Self, Error> {
         // SAFETY: the caller's promise.
-        explained(|| call().map(|object| unsafe { Self::from_raw(object) }))
+        located(call().map(|object| unsafe { Self::from_raw(object) }))
     }
 }
 
 #[track_caller]
-fn explained<T>(call: impl FnOnce() -> Result<Option<T>, Error>) -> Result<T, Error> {
-    let caller = Location::caller();
-    let (outcome, messages) = errors_during(call);
-    outcome?.ok_or_else(|| failed(caller, &messages))
+fn located<T>(outcome: Result<Option<T>, Error>) -> Result<T, Error> {
+    match outcome {
+        Ok(Some(success)) => Ok(success),
+        other => Err(failed(other.err(), Location::caller())),
+    }
 }
 
 #[cold]
-fn failed(caller: &Location<'_>, messages: &str) -> Error {
-    let said = if messages.is_empty() { "\n  (it logged no reason)" } else { messages };
-    Error::new(
-        ErrorKind::Failed,
-        format_args!("the call at {caller} failed in {}:{said}", product::describe()),
-    )
+fn failed(error: Option<Error>, caller: &Location<'_>) -> Error {
+    let no = || Error::new(ErrorKind::Failed, format_args!("{} gave false or null", product::describe()));
+    with_detail(error.unwrap_or_else(no), &format!("The call is at {caller}."))
 }

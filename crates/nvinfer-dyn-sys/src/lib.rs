@@ -4,10 +4,13 @@ mod callback;
 mod checked;
 mod description;
 mod driver;
+mod methods;
 mod object;
-mod parser;
 mod path;
+mod plan;
+mod plugins;
 mod product;
+mod reports;
 mod resources;
 mod stream;
 
@@ -28,6 +31,8 @@ pub use callback::{Logger, Progress, ProgressMonitor};
 pub use checked::{Verdict, checked};
 pub use generated::{nvinfer::*, parser::*, plugin::*};
 pub use object::*;
+pub use plan::plan_release;
+pub use plugins::{load_plugin_library, register_plugins};
 pub use product::{Product, product};
 
 #[doc(hidden)]

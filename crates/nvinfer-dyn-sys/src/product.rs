@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use crate::{Error, Loaded};
+use crate::{Error, Loaded, Version};
 
 /// A library that implements TensorRT's interface. Where one place has several, the first of
 /// these is loaded.
@@ -28,12 +28,16 @@ pub fn product() -> Result<Product, Error> {
 }
 
 impl Product {
-    fn of(library: &Loaded) -> Self {
+    pub(crate) fn is_rtx(release: Version) -> bool {
         /// The first TensorRT with these entry points. RTX began again at 1.
         const OLDEST_FULL: u32 = 5;
+        release.major < OLDEST_FULL
+    }
+
+    fn of(library: &Loaded) -> Self {
         // The two runtimes export the same documented functions, so only their names tell.
         let name = library.install().name().to_ascii_lowercase();
-        if library.version().is_some_and(|version| version.major < OLDEST_FULL) {
+        if library.version().is_some_and(Self::is_rtx) {
             Self::Rtx
         } else if name.contains("nvinfer_lean") {
             Self::Lean

@@ -10,23 +10,29 @@ use super::{path_of, plain, verdict};
 use crate::sdk::Sdk;
 use crate::shell::{Run, cargo, python, root};
 
-const MOST_EXTRA: i64 = 6;
+const MOST_EXTRA: i64 = 10;
 
 pub fn count_instructions(sdk: Sdk<'_>) -> Result<()> {
     let rtx = sdk.fetch("tensorrt-rtx-1.7")?;
     let cxx = cxx_side(&sdk.fetch("tensorrt-headers-11.4")?.join("TensorRT-Headers/TRT-RTX-1.7"))?;
-    let count = |way| {
-        instructions_per_call(|valgrind| {
-            // What it takes to start TensorRT varies by more than all the calls do.
-            valgrind.args(["--collect-atstart=no", "--toggle-collect=*count_layers"]);
-            valgrind.arg(path_of("tensorrt")).arg(&cxx).args(["count", way]).env("VIRTUAL_ENV", &rtx);
-        })
-    };
-    let (ours, theirs) = (count("dynload")?, count("c++")?);
-    println!(
-        "Instructions for getNbLayers on TensorRT-RTX: dynload {ours}, C++ {theirs}; target {MOST_EXTRA} more: {}",
-        verdict(ours - theirs <= MOST_EXTRA)
-    );
+    for method in ["setInputShape", "setTensorAddress", "enqueueV3"] {
+        let count = |way| {
+            instructions_per_call(|valgrind| {
+                // What it takes to load TensorRT varies by more than all the calls do.
+                valgrind.args(["--collect-atstart=no", "--toggle-collect=*repeat_*"]);
+                valgrind
+                    .arg(path_of("tensorrt"))
+                    .arg(&cxx)
+                    .args(["count", method, way])
+                    .env("VIRTUAL_ENV", &rtx);
+            })
+        };
+        let (ours, theirs) = (count("dynload")?, count("c++")?);
+        let verdict = verdict(ours - theirs <= MOST_EXTRA);
+        println!(
+            "Instructions for {method}: dynload {ours}, C++ {theirs}; target {MOST_EXTRA} more: {verdict}"
+        );
+    }
     Ok(())
 }
 

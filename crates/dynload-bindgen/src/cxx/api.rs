@@ -28,7 +28,7 @@ pub(super) struct Api {
 }
 
 pub(super) struct Layout {
-    pub module: String,
+    pub name: String,
     pub title: String,
     /// Whether it is one of those that decide the public numbers.
     pub decides: bool,
@@ -47,8 +47,6 @@ pub(super) struct Enum {
     pub inner: Type,
     /// In the order of their values.
     pub constants: Vec<Constant>,
-    /// Whether the deciding layouts disagree on a value.
-    pub moves: bool,
 }
 
 #[derive(Default)]
@@ -91,7 +89,7 @@ pub(super) enum Wire {
 pub(super) struct Class {
     pub base: Option<String>,
     pub presence: Presence,
-    /// Its qualified name in the newest release of each layout that has it, by module.
+    /// Its qualified name in the newest release of each layout that has it, by the layout's name.
     pub qualified: BTreeMap<String, String>,
 }
 
@@ -180,6 +178,13 @@ pub(super) enum Answer {
     Delete,
     Destroy,
     Capability,
+}
+
+impl Enum {
+    /// Whether some constant has no value that is right for every layout, and is only had by its name.
+    pub fn has_names(&self) -> bool {
+        self.constants.iter().any(|it| it.everywhere.is_none())
+    }
 }
 
 impl Presence {

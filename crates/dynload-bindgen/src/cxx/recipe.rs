@@ -19,6 +19,25 @@ pub(crate) struct Recipe {
     pub(super) direct: Vec<String>,
     /// Classes whose objects are never the application's to delete, though some header allows it.
     pub(super) lent: Vec<String>,
+    /// Classes whose objects do not need the object that made them.
+    pub(super) independent: Vec<String>,
+    /// Methods whose object goes on using the object that they are given, until they are called again.
+    pub(super) sets: Vec<String>,
+    /// Methods whose object, or the object that they make, uses the one that they are given for good.
+    pub(super) adds: Vec<String>,
+    /// A regular expression, with free spacing, for the methods whose `false` or null is an answer.
+    /// From any other it is a failure. It matches a whole name, or a whole `Class::name`.
+    pub(super) questions: String,
+    /// Methods that fail by a number, each with the comparison that is then true, such as `< 0`.
+    pub(super) failures: BTreeMap<String, String>,
+    /// Methods whose purpose is to report an error, so that the report is no failure of theirs.
+    pub(super) unwatched: Vec<String>,
+    /// Traits' methods through which the library reports an error, each with the text's parameter.
+    pub(super) reports: BTreeMap<String, String>,
+    /// Traits' methods whose result the library follows unchecked. After a panic it gets an empty struct.
+    pub(super) never_null: Vec<String>,
+    /// Methods that the crate wraps by hand, by their Rust names. The generated one ends in `_raw`.
+    pub(super) wrapped: Vec<String>,
     /// Methods whose result only some layouts have. They return `()` in all.
     pub(super) discard_result: Vec<String>,
     /// The method that frees an object, in a class that has one. It takes the place of `delete`.
@@ -27,7 +46,7 @@ pub(crate) struct Recipe {
     pub(super) capability: String,
     /// Virtual functions that no trait has, since the header's own body is the only right one.
     pub(super) fixed: Vec<String>,
-    /// Layouts' modules, each with the address of its reference. The first that has a class is linked.
+    /// Layouts' names, each with the address of its reference. The first that has a class is linked.
     pub(super) references: Vec<(String, String)>,
     /// Rust names for types, by qualified C++ name.
     pub(super) types: BTreeMap<String, String>,
@@ -58,7 +77,7 @@ pub(super) struct Interface {
     /// More interfaces that the same object has, in the order of the enum that asks for them.
     #[serde(default)]
     pub capabilities: Vec<String>,
-    /// Whether the library only uses it during one call, so that it may borrow.
+    /// Whether the crate itself lends the library such an object for one call, so that it may borrow.
     #[serde(default)]
     pub borrows: bool,
     /// Whether the crate keeps the trait to itself, behind a type of its own.
@@ -70,8 +89,8 @@ pub(super) struct Interface {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Layout {
-    /// The module for the constants that are not right for every layout.
-    pub module: String,
+    /// The suffix of its private types.
+    pub name: String,
     pub title: String,
     pub major: u32,
     /// Whether the vendor keeps the tables stable in minor releases that we have not seen.

@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 
 use dynload_core::vendor::log;
 
-use super::{errors, text};
+use crate::object::contained;
+use crate::reports::{note_node, note_recovery, report, text};
 use crate::{Error, ILogger, Implemented, Severity, object::LoggerMethods};
 
 type Closure = dyn Fn(Severity, &str) + Send + Sync;
@@ -50,6 +51,11 @@ impl Logger {
         Ok(*SHARED.get_or_init(|| logger))
     }
 
+    /// Gives the closure a message of this crate's own.
+    pub(crate) fn log(self, severity: Severity, message: &str) {
+        (self.0.0)(severity, message);
+    }
+
     /// The C++ object, which is valid for the life of the process.
     pub fn as_ptr(self) -> *mut ILogger {
         self.0.as_ptr()
@@ -67,8 +73,12 @@ impl LoggerMethods for Sink {
         // SAFETY: TensorRT passes a C string.
         let message = unsafe { text(message) }.unwrap_or_default();
         if matches!(severity, Severity::kINTERNAL_ERROR | Severity::kERROR) {
-            errors::keep(message.trim_ascii_end());
+            report(&message);
+        } else {
+            note_recovery(&message);
+            note_node(&message);
         }
-        (self.0)(severity, &message);
+        // A lost message is no reason to fail the call that logged it.
+        contained(|| (self.0)(severity, &message));
     }
 }

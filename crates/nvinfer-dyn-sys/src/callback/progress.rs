@@ -7,10 +7,10 @@ use core::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use super::text;
 use crate::{
     Error, IProgressMonitor, Implemented,
     object::{MonitorMethods, contained},
+    reports::text,
 };
 
 /// An event in the building of an engine.
@@ -48,8 +48,10 @@ struct State {
 }
 
 /// Follows builds. Give [`as_ptr`](Self::as_ptr) to
-/// [`setProgressMonitor`](crate::IBuilderConfig::setProgressMonitor), and keep this alive for as
-/// long as that configuration is used.
+/// [`setProgressMonitor`](crate::IBuilderConfig::setProgressMonitor).
+///
+/// Dropping this handle frees nothing, since TensorRT may still call the monitor. It stays for the
+/// life of the process, unless you [`reclaim`](Self::reclaim) it.
 pub struct ProgressMonitor(Implemented<IProgressMonitor, State>);
 
 impl ProgressMonitor {
@@ -67,16 +69,18 @@ impl ProgressMonitor {
         IProgressMonitor::implement(state).map(Self)
     }
 
-    /// The C++ object, which is valid until this is dropped.
+    /// The C++ object, which is valid until it is reclaimed.
     pub fn as_ptr(&self) -> *mut IProgressMonitor {
         self.0.as_ptr()
     }
-}
 
-impl Drop for ProgressMonitor {
-    fn drop(&mut self) {
-        // SAFETY: whoever gave the pointer to TensorRT promised to keep this alive while it is used.
-        unsafe { self.0.release() }
+    /// Frees the C++ object, and drops the closure.
+    ///
+    /// # Safety
+    /// No configuration that was given the monitor may be used again.
+    pub unsafe fn reclaim(self) {
+        // SAFETY: the caller's promise.
+        drop(unsafe { self.0.reclaim() });
     }
 }
 

@@ -6,120 +6,128 @@ class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7." CUstream_st);
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IActivationLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_activation_layer.html)." IActivationLayer: ILayer);
 impl IActivationLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_activation_layer.html#:~:text=getActivationType%28%29).
     #[inline]
     pub unsafe fn getActivationType(&self) -> Result<ActivationType, Error> {
-        call(&self.0, 2, 0, "IActivationLayer::getActivationType", ())
+        call(&self.0, 2, 0, "IActivationLayer::getActivationType", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_activation_layer.html#:~:text=getAlpha%28%29).
     #[inline]
     pub unsafe fn getAlpha(&self) -> Result<f32, Error> {
-        call(&self.0, 2, 2, "IActivationLayer::getAlpha", ())
+        call(&self.0, 2, 2, "IActivationLayer::getAlpha", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_activation_layer.html#:~:text=getBeta%28%29).
     #[inline]
     pub unsafe fn getBeta(&self) -> Result<f32, Error> {
-        call(&self.0, 2, 4, "IActivationLayer::getBeta", ())
+        call(&self.0, 2, 4, "IActivationLayer::getBeta", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_activation_layer.html#:~:text=setActivationType%28%29).
     #[inline]
     pub unsafe fn setActivationType(&self, type_: ActivationType) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IActivationLayer::setActivationType", (type_,))
+        let callee = find(&self.0, 2, 6, "IActivationLayer::setActivationType")?;
+        check_value("IActivationLayer::setActivationType", type_.0 as i64, ActivationType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((type_,));
+        watch.finish("IActivationLayer::setActivationType", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_activation_layer.html#:~:text=setAlpha%28%29).
     #[inline]
     pub unsafe fn setAlpha(&self, alpha: f32) -> Result<(), Error> {
-        call(&self.0, 2, 8, "IActivationLayer::setAlpha", (alpha,))
+        call(&self.0, 2, 8, "IActivationLayer::setAlpha", (alpha,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_activation_layer.html#:~:text=setBeta%28%29).
     #[inline]
     pub unsafe fn setBeta(&self, beta: f32) -> Result<(), Error> {
-        call(&self.0, 2, 10, "IActivationLayer::setBeta", (beta,))
+        call(&self.0, 2, 10, "IActivationLayer::setBeta", (beta,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.8 to 10.x. See [`nvinfer1::IAlgorithm`](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm.html)." IAlgorithm);
 impl IAlgorithm {
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm.html#:~:text=getAlgorithmIOInfoByIndex%28%29).
     #[inline]
     pub unsafe fn getAlgorithmIOInfoByIndex(&self, index: i32) -> Result<*const IAlgorithmIOInfo, Error> {
-        call(&self.0, 1, 12, "IAlgorithm::getAlgorithmIOInfoByIndex", (index,))
+        call(&self.0, 1, 12, "IAlgorithm::getAlgorithmIOInfoByIndex", (index,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm.html#:~:text=getAlgorithmVariant%28%29).
     #[inline]
     pub unsafe fn getAlgorithmVariant(&self) -> Result<*const IAlgorithmVariant, Error> {
-        call(&self.0, 1, 15, "IAlgorithm::getAlgorithmVariant", ())
+        call(&self.0, 1, 15, "IAlgorithm::getAlgorithmVariant", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm.html#:~:text=getTimingMSec%28%29).
     #[inline]
     pub unsafe fn getTimingMSec(&self) -> Result<f32, Error> {
-        call(&self.0, 1, 18, "IAlgorithm::getTimingMSec", ())
+        call(&self.0, 1, 18, "IAlgorithm::getTimingMSec", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm.html#:~:text=getWorkspaceSize%28%29).
     #[inline]
     pub unsafe fn getWorkspaceSize(&self) -> Result<usize, Error> {
-        call(&self.0, 1, 21, "IAlgorithm::getWorkspaceSize", ())
+        call(&self.0, 1, 21, "IAlgorithm::getWorkspaceSize", (), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.8 to 10.x. See [`nvinfer1::IAlgorithmContext`](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_context.html)." IAlgorithmContext);
 impl IAlgorithmContext {
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_context.html#:~:text=getDimensions%28%29).
     #[inline]
     pub unsafe fn getDimensions(&self, index: i32, select: OptProfileSelector) -> Result<Dims, Error> {
         let callee = find(&self.0, 1, 24, "IAlgorithmContext::getDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct((index, select,))),
-            _ => converting("IAlgorithmContext::getDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>((index, select,))) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct((index, select,)),
+            _ => converting("IAlgorithmContext::getDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>((index, select,))) })?,
+        };
+        watch.finish("IAlgorithmContext::getDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_context.html#:~:text=getName%28%29).
     #[inline]
     pub unsafe fn getName(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 27, "IAlgorithmContext::getName", ())
+        call(&self.0, 1, 27, "IAlgorithmContext::getName", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_context.html#:~:text=getNbInputs%28%29).
     #[inline]
     pub unsafe fn getNbInputs(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 29, "IAlgorithmContext::getNbInputs", ())
+        call(&self.0, 1, 29, "IAlgorithmContext::getNbInputs", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_context.html#:~:text=getNbOutputs%28%29).
     #[inline]
     pub unsafe fn getNbOutputs(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 31, "IAlgorithmContext::getNbOutputs", ())
+        call(&self.0, 1, 31, "IAlgorithmContext::getNbOutputs", (), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.8 to 10.x. See [`nvinfer1::IAlgorithmIOInfo`](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_i_o_info.html)." IAlgorithmIOInfo);
 impl IAlgorithmIOInfo {
-    /// In TensorRT 8.6, 10.
+    /// In TensorRT 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_i_o_info.html#:~:text=getComponentsPerElement%28%29).
     #[inline]
     pub unsafe fn getComponentsPerElement(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 33, "IAlgorithmIOInfo::getComponentsPerElement", ())
+        call(&self.0, 1, 33, "IAlgorithmIOInfo::getComponentsPerElement", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_i_o_info.html#:~:text=getDataType%28%29).
     #[inline]
     pub unsafe fn getDataType(&self) -> Result<DataType, Error> {
-        call(&self.0, 1, 15, "IAlgorithmIOInfo::getDataType", ())
+        call(&self.0, 1, 15, "IAlgorithmIOInfo::getDataType", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_i_o_info.html#:~:text=getStrides%28%29).
     #[inline]
     pub unsafe fn getStrides(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 1, 36, "IAlgorithmIOInfo::getStrides")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IAlgorithmIOInfo::getStrides", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IAlgorithmIOInfo::getStrides", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IAlgorithmIOInfo::getStrides", result, never)
     }
-    /// In TensorRT 8.5 to 8.6. Deprecated in TensorRT 8.6.
+    /// In TensorRT 8.5 to 8.6. Deprecated in TensorRT 8.6. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_i_o_info.html#:~:text=getTensorFormat%28%29).
     #[inline]
     pub unsafe fn getTensorFormat(&self) -> Result<TensorFormat, Error> {
-        call(&self.0, 1, 39, "IAlgorithmIOInfo::getTensorFormat", ())
+        call(&self.0, 1, 39, "IAlgorithmIOInfo::getTensorFormat", (), never)
     }
-    /// In TensorRT 8.6, 10.
+    /// In TensorRT 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_i_o_info.html#:~:text=getVectorizedDim%28%29).
     #[inline]
     pub unsafe fn getVectorizedDim(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 41, "IAlgorithmIOInfo::getVectorizedDim", ())
+        call(&self.0, 1, 41, "IAlgorithmIOInfo::getVectorizedDim", (), never)
     }
 }
 
@@ -127,207 +135,207 @@ class!("In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.8 to 10.x. See [`n
 
 class!("In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.8 to 10.x. See [`nvinfer1::IAlgorithmVariant`](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_variant.html)." IAlgorithmVariant);
 impl IAlgorithmVariant {
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_variant.html#:~:text=getImplementation%28%29).
     #[inline]
     pub unsafe fn getImplementation(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 27, "IAlgorithmVariant::getImplementation", ())
+        call(&self.0, 1, 27, "IAlgorithmVariant::getImplementation", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_variant.html#:~:text=getTactic%28%29).
     #[inline]
     pub unsafe fn getTactic(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 44, "IAlgorithmVariant::getTactic", ())
+        call(&self.0, 1, 44, "IAlgorithmVariant::getTactic", (), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IAssertionLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_assertion_layer.html)." IAssertionLayer: ILayer);
 impl IAssertionLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_assertion_layer.html#:~:text=getMessage%28%29).
     #[inline]
     pub unsafe fn getMessage(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 2, 0, "IAssertionLayer::getMessage", ())
+        call(&self.0, 2, 0, "IAssertionLayer::getMessage", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_assertion_layer.html#:~:text=setMessage%28%29).
     #[inline]
     pub unsafe fn setMessage(&self, message: *const c_char) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IAssertionLayer::setMessage", (message,))
+        call(&self.0, 2, 6, "IAssertionLayer::setMessage", (message,), never)
     }
 }
 
 class!("In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IAttention`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html)." IAttention);
 impl IAttention {
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getCausal%28%29).
     #[inline]
     pub unsafe fn getCausal(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 46, "IAttention::getCausal", ())
+        call(&self.0, 1, 46, "IAttention::getCausal", (), never)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getCausalKind%28%29).
     #[inline]
     pub unsafe fn getCausalKind(&self) -> Result<CausalMaskKind, Error> {
-        call(&self.0, 1, 48, "IAttention::getCausalKind", ())
+        call(&self.0, 1, 48, "IAttention::getCausalKind", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getDecomposable%28%29).
     #[inline]
     pub unsafe fn getDecomposable(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 50, "IAttention::getDecomposable", ())
+        call(&self.0, 1, 50, "IAttention::getDecomposable", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getInput%28%29).
     #[inline]
     pub unsafe fn getInput(&self, index: i32) -> Result<*mut ITensor, Error> {
-        call(&self.0, 1, 52, "IAttention::getInput", (index,))
+        call(&self.0, 1, 52, "IAttention::getInput", (index,), never)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getKeyValueForm%28%29).
     #[inline]
     pub unsafe fn getKeyValueForm(&self) -> Result<AttentionIOForm, Error> {
-        call(&self.0, 1, 54, "IAttention::getKeyValueForm", ())
+        call(&self.0, 1, 54, "IAttention::getKeyValueForm", (), never)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getKeyValueLengths%28%29).
     #[inline]
     pub unsafe fn getKeyValueLengths(&self) -> Result<*mut ITensor, Error> {
-        call(&self.0, 1, 56, "IAttention::getKeyValueLengths", ())
+        call(&self.0, 1, 56, "IAttention::getKeyValueLengths", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getMask%28%29).
     #[inline]
     pub unsafe fn getMask(&self) -> Result<*mut ITensor, Error> {
-        call(&self.0, 1, 58, "IAttention::getMask", ())
+        call(&self.0, 1, 58, "IAttention::getMask", (), never)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getMetadata%28%29).
     #[inline]
     pub unsafe fn getMetadata(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 60, "IAttention::getMetadata", ())
+        call(&self.0, 1, 60, "IAttention::getMetadata", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getName%28%29).
     #[inline]
     pub unsafe fn getName(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 62, "IAttention::getName", ())
+        call(&self.0, 1, 62, "IAttention::getName", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getNbInputs%28%29).
     #[inline]
     pub unsafe fn getNbInputs(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 64, "IAttention::getNbInputs", ())
+        call(&self.0, 1, 64, "IAttention::getNbInputs", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getNbOutputs%28%29).
     #[inline]
     pub unsafe fn getNbOutputs(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 66, "IAttention::getNbOutputs", ())
+        call(&self.0, 1, 66, "IAttention::getNbOutputs", (), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getNbRanks%28%29).
     #[inline]
     pub unsafe fn getNbRanks(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 68, "IAttention::getNbRanks", ())
+        call(&self.0, 1, 68, "IAttention::getNbRanks", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getNormalizationOperation%28%29).
     #[inline]
     pub unsafe fn getNormalizationOperation(&self) -> Result<AttentionNormalizationOp, Error> {
-        call(&self.0, 1, 70, "IAttention::getNormalizationOperation", ())
+        call(&self.0, 1, 70, "IAttention::getNormalizationOperation", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getNormalizationQuantizeScale%28%29).
     #[inline]
     pub unsafe fn getNormalizationQuantizeScale(&self) -> Result<*mut ITensor, Error> {
-        call(&self.0, 1, 72, "IAttention::getNormalizationQuantizeScale", ())
+        call(&self.0, 1, 72, "IAttention::getNormalizationQuantizeScale", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getNormalizationQuantizeToType%28%29).
     #[inline]
     pub unsafe fn getNormalizationQuantizeToType(&self) -> Result<DataType, Error> {
-        call(&self.0, 1, 74, "IAttention::getNormalizationQuantizeToType", ())
+        call(&self.0, 1, 74, "IAttention::getNormalizationQuantizeToType", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getOutput%28%29).
     #[inline]
     pub unsafe fn getOutput(&self, index: i32) -> Result<*mut ITensor, Error> {
-        call(&self.0, 1, 76, "IAttention::getOutput", (index,))
+        call(&self.0, 1, 76, "IAttention::getOutput", (index,), never)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getQueryForm%28%29).
     #[inline]
     pub unsafe fn getQueryForm(&self) -> Result<AttentionIOForm, Error> {
-        call(&self.0, 1, 78, "IAttention::getQueryForm", ())
+        call(&self.0, 1, 78, "IAttention::getQueryForm", (), never)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=getQueryLengths%28%29).
     #[inline]
     pub unsafe fn getQueryLengths(&self) -> Result<*mut ITensor, Error> {
-        call(&self.0, 1, 80, "IAttention::getQueryLengths", ())
+        call(&self.0, 1, 80, "IAttention::getQueryLengths", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setCausal%28%29).
     #[inline]
     pub unsafe fn setCausal(&self, isCausal: bool) -> Result<bool, Error> {
-        call(&self.0, 1, 82, "IAttention::setCausal", (isCausal,))
+        call(&self.0, 1, 82, "IAttention::setCausal", (isCausal,), is_false)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setCausalKind%28%29).
     #[inline]
     pub unsafe fn setCausalKind(&self, kind: CausalMaskKind) -> Result<bool, Error> {
-        call(&self.0, 1, 84, "IAttention::setCausalKind", (kind,))
+        call(&self.0, 1, 84, "IAttention::setCausalKind", (kind,), is_false)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setDecomposable%28%29).
     #[inline]
     pub unsafe fn setDecomposable(&self, decomposable: bool) -> Result<bool, Error> {
-        call(&self.0, 1, 86, "IAttention::setDecomposable", (decomposable,))
+        call(&self.0, 1, 86, "IAttention::setDecomposable", (decomposable,), is_false)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setInput%28%29).
     #[inline]
     pub unsafe fn setInput(&self, index: i32, input: *mut ITensor) -> Result<bool, Error> {
-        call(&self.0, 1, 88, "IAttention::setInput", (index, input,))
+        call(&self.0, 1, 88, "IAttention::setInput", (index, input,), is_false)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setKeyValueForm%28%29).
     #[inline]
     pub unsafe fn setKeyValueForm(&self, form: AttentionIOForm) -> Result<bool, Error> {
-        call(&self.0, 1, 90, "IAttention::setKeyValueForm", (form,))
+        call(&self.0, 1, 90, "IAttention::setKeyValueForm", (form,), is_false)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setKeyValueLengths%28%29).
     #[inline]
     pub unsafe fn setKeyValueLengths(&self, lengths: *mut ITensor) -> Result<bool, Error> {
-        call(&self.0, 1, 92, "IAttention::setKeyValueLengths", (lengths,))
+        call(&self.0, 1, 92, "IAttention::setKeyValueLengths", (lengths,), is_false)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setMask%28%29).
     #[inline]
     pub unsafe fn setMask(&self, mask: *mut ITensor) -> Result<bool, Error> {
-        call(&self.0, 1, 94, "IAttention::setMask", (mask,))
+        call(&self.0, 1, 94, "IAttention::setMask", (mask,), is_false)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setMetadata%28%29).
     #[inline]
     pub unsafe fn setMetadata(&self, metadata: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 1, 96, "IAttention::setMetadata", (metadata,))
+        call(&self.0, 1, 96, "IAttention::setMetadata", (metadata,), is_false)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setName%28%29).
     #[inline]
     pub unsafe fn setName(&self, name: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 1, 98, "IAttention::setName", (name,))
+        call(&self.0, 1, 98, "IAttention::setName", (name,), is_false)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setNbRanks%28%29).
     #[inline]
     pub unsafe fn setNbRanks(&self, nbRanks: i32) -> Result<bool, Error> {
-        call(&self.0, 1, 100, "IAttention::setNbRanks", (nbRanks,))
+        call(&self.0, 1, 100, "IAttention::setNbRanks", (nbRanks,), is_false)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setNormalizationOperation%28%29).
     #[inline]
     pub unsafe fn setNormalizationOperation(&self, op: AttentionNormalizationOp) -> Result<bool, Error> {
-        call(&self.0, 1, 102, "IAttention::setNormalizationOperation", (op,))
+        call(&self.0, 1, 102, "IAttention::setNormalizationOperation", (op,), is_false)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setNormalizationQuantizeScale%28%29).
     #[inline]
     pub unsafe fn setNormalizationQuantizeScale(&self, tensor: *mut ITensor) -> Result<bool, Error> {
-        call(&self.0, 1, 104, "IAttention::setNormalizationQuantizeScale", (tensor,))
+        call(&self.0, 1, 104, "IAttention::setNormalizationQuantizeScale", (tensor,), is_false)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setNormalizationQuantizeToType%28%29).
     #[inline]
     pub unsafe fn setNormalizationQuantizeToType(&self, type_: DataType) -> Result<bool, Error> {
-        call(&self.0, 1, 106, "IAttention::setNormalizationQuantizeToType", (type_,))
+        call(&self.0, 1, 106, "IAttention::setNormalizationQuantizeToType", (type_,), is_false)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setQueryForm%28%29).
     #[inline]
     pub unsafe fn setQueryForm(&self, form: AttentionIOForm) -> Result<bool, Error> {
-        call(&self.0, 1, 108, "IAttention::setQueryForm", (form,))
+        call(&self.0, 1, 108, "IAttention::setQueryForm", (form,), is_false)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention.html#:~:text=setQueryLengths%28%29).
     #[inline]
     pub unsafe fn setQueryLengths(&self, lengths: *mut ITensor) -> Result<bool, Error> {
-        call(&self.0, 1, 110, "IAttention::setQueryLengths", (lengths,))
+        call(&self.0, 1, 110, "IAttention::setQueryLengths", (lengths,), is_false)
     }
 }
 
 class!("In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IAttentionBoundaryLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention_boundary_layer.html)." IAttentionBoundaryLayer: ILayer);
 impl IAttentionBoundaryLayer {
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_attention_boundary_layer.html#:~:text=getAttention%28%29).
     #[inline]
     pub unsafe fn getAttention(&self) -> Result<*mut IAttention, Error> {
-        call(&self.0, 2, 88, "IAttentionBoundaryLayer::getAttention", ())
+        call(&self.0, 2, 88, "IAttentionBoundaryLayer::getAttention", (), never)
     }
 }
 
@@ -338,532 +346,598 @@ class!("In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IBuilder`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html)." IBuilder);
 deletable!(IBuilder, 192);
 impl IBuilder {
-    /// In TensorRT 8.5 to 8.6, 10.6 to 10.x, 11. Deprecated in TensorRT 8.5 to 8.6.
+    /// In TensorRT 8.5 to 8.6, 10.6 to 10.x, 11. Deprecated in TensorRT 8.5 to 8.6. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=buildEngineWithConfig%28%29).
     #[inline]
     pub unsafe fn buildEngineWithConfig(&self, network: *mut INetworkDefinition, config: *mut IBuilderConfig) -> Result<*mut ICudaEngine, Error> {
-        call(&self.0, 1, 112, "IBuilder::buildEngineWithConfig", (network, config,))
+        let callee = find(&self.0, 1, 112, "IBuilder::buildEngineWithConfig")?;
+        let watch = Watch::start();
+        let result: *mut ICudaEngine = callee.call((network, config,));
+        made(watch, "IBuilder::buildEngineWithConfig", self, result)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=buildSerializedNetwork%28%29).
     #[inline]
     pub unsafe fn buildSerializedNetwork(&self, network: *mut INetworkDefinition, config: *mut IBuilderConfig) -> Result<*mut IHostMemory, Error> {
-        call(&self.0, 1, 116, "IBuilder::buildSerializedNetwork", (network, config,))
+        let callee = find(&self.0, 1, 116, "IBuilder::buildSerializedNetwork")?;
+        let watch = Watch::start();
+        let result: *mut IHostMemory = callee.call((network, config,));
+        made(watch, "IBuilder::buildSerializedNetwork", self, result)
     }
-    /// An overload of `buildSerializedNetwork`. In TensorRT 10.13 to 10.x, 11.
+    /// An overload of `buildSerializedNetwork`. In TensorRT 10.13 to 10.x, 11. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=buildSerializedNetwork%28%29).
     #[inline]
     pub unsafe fn buildSerializedNetworkWithKernelText(&self, network: *mut INetworkDefinition, config: *mut IBuilderConfig, kernelText: *mut *mut IHostMemory) -> Result<*mut IHostMemory, Error> {
-        call(&self.0, 1, 120, "IBuilder::buildSerializedNetworkWithKernelText", (network, config, kernelText,))
+        let callee = find(&self.0, 1, 120, "IBuilder::buildSerializedNetworkWithKernelText")?;
+        let watch = Watch::start();
+        let result: *mut IHostMemory = callee.call((network, config, kernelText,));
+        made(watch, "IBuilder::buildSerializedNetworkWithKernelText", self, result)
     }
-    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=buildSerializedNetworkToStream%28%29).
     #[inline]
     pub unsafe fn buildSerializedNetworkToStream(&self, network: *mut INetworkDefinition, config: *mut IBuilderConfig, writer: *mut IStreamWriter) -> Result<bool, Error> {
-        call(&self.0, 1, 123, "IBuilder::buildSerializedNetworkToStream", (network, config, writer,))
+        call(&self.0, 1, 123, "IBuilder::buildSerializedNetworkToStream", (network, config, writer,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=createBuilderConfig%28%29).
     #[inline]
     pub unsafe fn createBuilderConfig(&self) -> Result<*mut IBuilderConfig, Error> {
-        call(&self.0, 1, 127, "IBuilder::createBuilderConfig", ())
+        let callee = find(&self.0, 1, 127, "IBuilder::createBuilderConfig")?;
+        let watch = Watch::start();
+        let result: *mut IBuilderConfig = callee.call(());
+        made(watch, "IBuilder::createBuilderConfig", self, result)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=createNetworkV2%28%29).
     #[inline]
     pub unsafe fn createNetworkV2(&self, flags: NetworkDefinitionCreationFlags) -> Result<*mut INetworkDefinition, Error> {
-        call(&self.0, 1, 131, "IBuilder::createNetworkV2", (flags,))
+        let callee = find(&self.0, 1, 131, "IBuilder::createNetworkV2")?;
+        let watch = Watch::start();
+        let result: *mut INetworkDefinition = callee.call((flags,));
+        made(watch, "IBuilder::createNetworkV2", self, result)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=createOptimizationProfile%28%29).
     #[inline]
     pub unsafe fn createOptimizationProfile(&self) -> Result<*mut IOptimizationProfile, Error> {
-        call(&self.0, 1, 135, "IBuilder::createOptimizationProfile", ())
+        call(&self.0, 1, 135, "IBuilder::createOptimizationProfile", (), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=getErrorRecorder%28%29).
     #[inline]
     pub unsafe fn getErrorRecorder(&self) -> Result<*mut IErrorRecorder, Error> {
-        call(&self.0, 1, 139, "IBuilder::getErrorRecorder", ())
+        call(&self.0, 1, 139, "IBuilder::getErrorRecorder", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=getLogger%28%29).
     #[inline]
     pub unsafe fn getLogger(&self) -> Result<*mut ILogger, Error> {
-        call(&self.0, 1, 143, "IBuilder::getLogger", ())
+        call(&self.0, 1, 143, "IBuilder::getLogger", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=getMaxDLABatchSize%28%29).
     #[inline]
     pub unsafe fn getMaxDLABatchSize(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 147, "IBuilder::getMaxDLABatchSize", ())
+        call(&self.0, 1, 147, "IBuilder::getMaxDLABatchSize", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=getMaxThreads%28%29).
     #[inline]
     pub unsafe fn getMaxThreads(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 151, "IBuilder::getMaxThreads", ())
+        call(&self.0, 1, 151, "IBuilder::getMaxThreads", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=getNbDLACores%28%29).
     #[inline]
     pub unsafe fn getNbDLACores(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 155, "IBuilder::getNbDLACores", ())
+        call(&self.0, 1, 155, "IBuilder::getNbDLACores", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=getPluginRegistry%28%29).
     #[inline]
     pub unsafe fn getPluginRegistry(&self) -> Result<*mut IPluginRegistry, Error> {
-        call(&self.0, 1, 159, "IBuilder::getPluginRegistry", ())
+        call(&self.0, 1, 159, "IBuilder::getPluginRegistry", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=isNetworkSupported%28%29).
     #[inline]
     pub unsafe fn isNetworkSupported(&self, network: *const INetworkDefinition, config: *const IBuilderConfig) -> Result<bool, Error> {
-        call(&self.0, 1, 163, "IBuilder::isNetworkSupported", (network, config,))
+        call(&self.0, 1, 163, "IBuilder::isNetworkSupported", (network, config,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.5 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.5 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder.html#:~:text=platformHasFastFp16%28%29).
     #[inline]
     pub unsafe fn platformHasFastFp16(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 167, "IBuilder::platformHasFastFp16", ())
+        call(&self.0, 1, 167, "IBuilder::platformHasFastFp16", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.5 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.5 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder.html#:~:text=platformHasFastInt8%28%29).
     #[inline]
     pub unsafe fn platformHasFastInt8(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 170, "IBuilder::platformHasFastInt8", ())
+        call(&self.0, 1, 170, "IBuilder::platformHasFastInt8", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.5 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.5 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder.html#:~:text=platformHasTf32%28%29).
     #[inline]
     pub unsafe fn platformHasTf32(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 173, "IBuilder::platformHasTf32", ())
+        call(&self.0, 1, 173, "IBuilder::platformHasTf32", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=reset%28%29).
     #[inline]
     pub unsafe fn reset(&self) -> Result<(), Error> {
-        call(&self.0, 1, 176, "IBuilder::reset", ())
+        call(&self.0, 1, 176, "IBuilder::reset", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=setErrorRecorder%28%29).
     #[inline]
     pub unsafe fn setErrorRecorder(&self, recorder: *mut IErrorRecorder) -> Result<(), Error> {
-        call(&self.0, 1, 180, "IBuilder::setErrorRecorder", (recorder,))
+        call(&self.0, 1, 180, "IBuilder::setErrorRecorder", (recorder,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=setGpuAllocator%28%29).
     #[inline]
     pub unsafe fn setGpuAllocator(&self, allocator: *mut IGpuAllocator) -> Result<(), Error> {
-        call(&self.0, 1, 184, "IBuilder::setGpuAllocator", (allocator,))
+        call(&self.0, 1, 184, "IBuilder::setGpuAllocator", (allocator,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder.html#:~:text=setMaxThreads%28%29).
     #[inline]
     pub unsafe fn setMaxThreads(&self, maxThreads: i32) -> Result<bool, Error> {
-        call(&self.0, 1, 188, "IBuilder::setMaxThreads", (maxThreads,))
+        call(&self.0, 1, 188, "IBuilder::setMaxThreads", (maxThreads,), is_false)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IBuilderConfig`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html)." IBuilderConfig);
 deletable!(IBuilderConfig, 192);
 impl IBuilderConfig {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=addOptimizationProfile%28%29).
     #[inline]
     pub unsafe fn addOptimizationProfile(&self, profile: *const IOptimizationProfile) -> Result<i32, Error> {
-        call(&self.0, 1, 194, "IBuilderConfig::addOptimizationProfile", (profile,))
+        call(&self.0, 1, 194, "IBuilderConfig::addOptimizationProfile", (profile,), |status| *status < 0)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=canRunOnDLA%28%29).
     #[inline]
     pub unsafe fn canRunOnDLA(&self, layer: *const ILayer) -> Result<bool, Error> {
-        call(&self.0, 1, 198, "IBuilderConfig::canRunOnDLA", (layer,))
+        call(&self.0, 1, 198, "IBuilderConfig::canRunOnDLA", (layer,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=clearFlag%28%29).
     #[inline]
     pub unsafe fn clearFlag(&self, builderFlag: BuilderFlag) -> Result<(), Error> {
         let callee = find(&self.0, 1, 202, "IBuilderConfig::clearFlag")?;
-        match callee.form {
-            0 => Ok(callee.call((builderFlag,))),
-            _ => converting("IBuilderConfig::clearFlag", move || { Ok(callee.call::<_, ()>((convert::<BuilderFlag_v8>(builderFlag)?,))) }),
-        }
+        check_value("IBuilderConfig::clearFlag", builderFlag.0 as i64, BuilderFlag::LACKING)?;
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((builderFlag,)),
+            _ => converting("IBuilderConfig::clearFlag", move || { Ok(callee.call::<_, ()>((convert::<BuilderFlag_v8>(builderFlag)?,))) })?,
+        };
+        watch.finish("IBuilderConfig::clearFlag", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.10 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.10 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder_config.html#:~:text=clearQuantizationFlag%28%29).
     #[inline]
     pub unsafe fn clearQuantizationFlag(&self, flag: QuantizationFlag) -> Result<(), Error> {
-        call(&self.0, 1, 206, "IBuilderConfig::clearQuantizationFlag", (flag,))
+        call(&self.0, 1, 206, "IBuilderConfig::clearQuantizationFlag", (flag,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=createTimingCache%28%29).
     #[inline]
     pub unsafe fn createTimingCache(&self, blob: *const c_void, size: usize) -> Result<*mut ITimingCache, Error> {
-        call(&self.0, 1, 209, "IBuilderConfig::createTimingCache", (blob, size,))
+        let callee = find(&self.0, 1, 209, "IBuilderConfig::createTimingCache")?;
+        let watch = Watch::start();
+        let result: *mut ITimingCache = callee.call((blob, size,));
+        made(watch, "IBuilderConfig::createTimingCache", self, result)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.8 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.8 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder_config.html#:~:text=getAlgorithmSelector%28%29).
     #[inline]
     pub unsafe fn getAlgorithmSelector(&self) -> Result<*mut IAlgorithmSelector, Error> {
-        call(&self.0, 1, 213, "IBuilderConfig::getAlgorithmSelector", ())
+        call(&self.0, 1, 213, "IBuilderConfig::getAlgorithmSelector", (), never)
     }
-    /// In TensorRT 11.1 to 11.x; TensorRT-RTX 1.6 to 1.7.
+    /// In TensorRT 11.1 to 11.x; TensorRT-RTX 1.6 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getAllBuildRoutes%28%29).
     #[inline]
     pub unsafe fn getAllBuildRoutes(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 216, "IBuilderConfig::getAllBuildRoutes", ())
+        call(&self.0, 1, 216, "IBuilderConfig::getAllBuildRoutes", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getAvgTimingIterations%28%29).
     #[inline]
     pub unsafe fn getAvgTimingIterations(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 219, "IBuilderConfig::getAvgTimingIterations", ())
+        call(&self.0, 1, 219, "IBuilderConfig::getAvgTimingIterations", (), never)
     }
-    /// In TensorRT 11.1 to 11.x; TensorRT-RTX 1.6 to 1.7.
+    /// In TensorRT 11.1 to 11.x; TensorRT-RTX 1.6 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getBuildRoute%28%29).
     #[inline]
     pub unsafe fn getBuildRoute(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 222, "IBuilderConfig::getBuildRoute", ())
+        call(&self.0, 1, 222, "IBuilderConfig::getBuildRoute", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getBuilderOptimizationLevel%28%29).
     #[inline]
     pub unsafe fn getBuilderOptimizationLevel(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 225, "IBuilderConfig::getBuilderOptimizationLevel", ())
+        call(&self.0, 1, 225, "IBuilderConfig::getBuilderOptimizationLevel", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder_config.html#:~:text=getCalibrationProfile%28%29).
     #[inline]
     pub unsafe fn getCalibrationProfile(&self) -> Result<*const IOptimizationProfile, Error> {
-        call(&self.0, 1, 229, "IBuilderConfig::getCalibrationProfile", ())
+        call(&self.0, 1, 229, "IBuilderConfig::getCalibrationProfile", (), never)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getComputeCapability%28%29).
     #[inline]
     pub unsafe fn getComputeCapability(&self, index: i32) -> Result<ComputeCapability, Error> {
-        call(&self.0, 1, 232, "IBuilderConfig::getComputeCapability", (index,))
+        call(&self.0, 1, 232, "IBuilderConfig::getComputeCapability", (index,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getDLACore%28%29).
     #[inline]
     pub unsafe fn getDLACore(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 234, "IBuilderConfig::getDLACore", ())
+        call(&self.0, 1, 234, "IBuilderConfig::getDLACore", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getDefaultDeviceType%28%29).
     #[inline]
     pub unsafe fn getDefaultDeviceType(&self) -> Result<DeviceType, Error> {
-        call(&self.0, 1, 238, "IBuilderConfig::getDefaultDeviceType", ())
+        call(&self.0, 1, 238, "IBuilderConfig::getDefaultDeviceType", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getDeviceType%28%29).
     #[inline]
     pub unsafe fn getDeviceType(&self, layer: *const ILayer) -> Result<DeviceType, Error> {
-        call(&self.0, 1, 242, "IBuilderConfig::getDeviceType", (layer,))
+        call(&self.0, 1, 242, "IBuilderConfig::getDeviceType", (layer,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getEngineCapability%28%29).
     #[inline]
     pub unsafe fn getEngineCapability(&self) -> Result<EngineCapability, Error> {
-        call(&self.0, 1, 246, "IBuilderConfig::getEngineCapability", ())
+        call(&self.0, 1, 246, "IBuilderConfig::getEngineCapability", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getFlag%28%29).
     #[inline]
     pub unsafe fn getFlag(&self, builderFlag: BuilderFlag) -> Result<bool, Error> {
         let callee = find(&self.0, 1, 249, "IBuilderConfig::getFlag")?;
-        match callee.form {
-            0 => Ok(callee.call((builderFlag,))),
-            _ => converting("IBuilderConfig::getFlag", move || { Ok(callee.call::<_, bool>((convert::<BuilderFlag_v8>(builderFlag)?,))) }),
-        }
+        check_value("IBuilderConfig::getFlag", builderFlag.0 as i64, BuilderFlag::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = match callee.form {
+            0 => callee.call((builderFlag,)),
+            _ => converting("IBuilderConfig::getFlag", move || { Ok(callee.call::<_, bool>((convert::<BuilderFlag_v8>(builderFlag)?,))) })?,
+        };
+        watch.finish("IBuilderConfig::getFlag", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getFlags%28%29).
     #[inline]
     pub unsafe fn getFlags(&self) -> Result<BuilderFlags, Error> {
         let callee = find(&self.0, 1, 253, "IBuilderConfig::getFlags")?;
-        match callee.form {
-            0 => Ok(callee.call(())),
-            _ => converting("IBuilderConfig::getFlags", move || { convert(callee.call::<_, BuilderFlags_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: BuilderFlags = match callee.form {
+            0 => callee.call(()),
+            _ => converting("IBuilderConfig::getFlags", move || { convert(callee.call::<_, BuilderFlags_v8>(())) })?,
+        };
+        watch.finish("IBuilderConfig::getFlags", result, never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getHardwareCompatibilityLevel%28%29).
     #[inline]
     pub unsafe fn getHardwareCompatibilityLevel(&self) -> Result<HardwareCompatibilityLevel, Error> {
-        call(&self.0, 1, 257, "IBuilderConfig::getHardwareCompatibilityLevel", ())
+        call(&self.0, 1, 257, "IBuilderConfig::getHardwareCompatibilityLevel", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder_config.html#:~:text=getInt8Calibrator%28%29).
     #[inline]
     pub unsafe fn getInt8Calibrator(&self) -> Result<*mut IInt8Calibrator, Error> {
-        call(&self.0, 1, 261, "IBuilderConfig::getInt8Calibrator", ())
+        call(&self.0, 1, 261, "IBuilderConfig::getInt8Calibrator", (), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getL2LimitForTiling%28%29).
     #[inline]
     pub unsafe fn getL2LimitForTiling(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 264, "IBuilderConfig::getL2LimitForTiling", ())
+        call(&self.0, 1, 264, "IBuilderConfig::getL2LimitForTiling", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getMaxAuxStreams%28%29).
     #[inline]
     pub unsafe fn getMaxAuxStreams(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 267, "IBuilderConfig::getMaxAuxStreams", ())
+        call(&self.0, 1, 267, "IBuilderConfig::getMaxAuxStreams", (), never)
     }
-    /// In TensorRT 10.4 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.4 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getMaxNbTactics%28%29).
     #[inline]
     pub unsafe fn getMaxNbTactics(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 271, "IBuilderConfig::getMaxNbTactics", ())
+        call(&self.0, 1, 271, "IBuilderConfig::getMaxNbTactics", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getMemoryPoolLimit%28%29).
     #[inline]
     pub unsafe fn getMemoryPoolLimit(&self, pool: MemoryPoolType) -> Result<usize, Error> {
-        call(&self.0, 1, 274, "IBuilderConfig::getMemoryPoolLimit", (pool,))
+        let callee = find(&self.0, 1, 274, "IBuilderConfig::getMemoryPoolLimit")?;
+        check_value("IBuilderConfig::getMemoryPoolLimit", pool.0 as i64, MemoryPoolType::LACKING)?;
+        let watch = Watch::start();
+        let result: usize = callee.call((pool,));
+        watch.finish("IBuilderConfig::getMemoryPoolLimit", result, never)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getNbComputeCapabilities%28%29).
     #[inline]
     pub unsafe fn getNbComputeCapabilities(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 278, "IBuilderConfig::getNbComputeCapabilities", ())
+        call(&self.0, 1, 278, "IBuilderConfig::getNbComputeCapabilities", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getNbOptimizationProfiles%28%29).
     #[inline]
     pub unsafe fn getNbOptimizationProfiles(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 280, "IBuilderConfig::getNbOptimizationProfiles", ())
+        call(&self.0, 1, 280, "IBuilderConfig::getNbOptimizationProfiles", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getNbPluginsToSerialize%28%29).
     #[inline]
     pub unsafe fn getNbPluginsToSerialize(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 284, "IBuilderConfig::getNbPluginsToSerialize", ())
+        call(&self.0, 1, 284, "IBuilderConfig::getNbPluginsToSerialize", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getPluginToSerialize%28%29).
     #[inline]
     pub unsafe fn getPluginToSerialize(&self, index: i32) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 288, "IBuilderConfig::getPluginToSerialize", (index,))
+        call(&self.0, 1, 288, "IBuilderConfig::getPluginToSerialize", (index,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getPreviewFeature%28%29).
     #[inline]
     pub unsafe fn getPreviewFeature(&self, feature: PreviewFeature) -> Result<bool, Error> {
-        call(&self.0, 1, 292, "IBuilderConfig::getPreviewFeature", (feature,))
+        let callee = find(&self.0, 1, 292, "IBuilderConfig::getPreviewFeature")?;
+        check_value("IBuilderConfig::getPreviewFeature", feature.0 as i64, PreviewFeature::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = callee.call((feature,));
+        watch.finish("IBuilderConfig::getPreviewFeature", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getProfileStream%28%29).
     #[inline]
     pub unsafe fn getProfileStream(&self) -> Result<cudaStream_t, Error> {
-        call(&self.0, 1, 296, "IBuilderConfig::getProfileStream", ())
+        call(&self.0, 1, 296, "IBuilderConfig::getProfileStream", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getProfilingVerbosity%28%29).
     #[inline]
     pub unsafe fn getProfilingVerbosity(&self) -> Result<ProfilingVerbosity, Error> {
-        call(&self.0, 1, 300, "IBuilderConfig::getProfilingVerbosity", ())
+        call(&self.0, 1, 300, "IBuilderConfig::getProfilingVerbosity", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getProgressMonitor%28%29).
     #[inline]
     pub unsafe fn getProgressMonitor(&self) -> Result<*mut IProgressMonitor, Error> {
-        call(&self.0, 1, 304, "IBuilderConfig::getProgressMonitor", ())
+        call(&self.0, 1, 304, "IBuilderConfig::getProgressMonitor", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.10 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.10 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder_config.html#:~:text=getQuantizationFlag%28%29).
     #[inline]
     pub unsafe fn getQuantizationFlag(&self, flag: QuantizationFlag) -> Result<bool, Error> {
-        call(&self.0, 1, 307, "IBuilderConfig::getQuantizationFlag", (flag,))
+        call(&self.0, 1, 307, "IBuilderConfig::getQuantizationFlag", (flag,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.10 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.10 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder_config.html#:~:text=getQuantizationFlags%28%29).
     #[inline]
     pub unsafe fn getQuantizationFlags(&self) -> Result<QuantizationFlags, Error> {
-        call(&self.0, 1, 310, "IBuilderConfig::getQuantizationFlags", ())
+        call(&self.0, 1, 310, "IBuilderConfig::getQuantizationFlags", (), never)
     }
-    /// In TensorRT 10.13 to 10.x, 11.
+    /// In TensorRT 10.13 to 10.x, 11. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getRemoteAutoTuningConfig%28%29).
     #[inline]
     pub unsafe fn getRemoteAutoTuningConfig(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 313, "IBuilderConfig::getRemoteAutoTuningConfig", ())
+        call(&self.0, 1, 313, "IBuilderConfig::getRemoteAutoTuningConfig", (), never)
     }
-    /// In TensorRT 10.2 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.2 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getRuntimePlatform%28%29).
     #[inline]
     pub unsafe fn getRuntimePlatform(&self) -> Result<RuntimePlatform, Error> {
-        call(&self.0, 1, 316, "IBuilderConfig::getRuntimePlatform", ())
+        call(&self.0, 1, 316, "IBuilderConfig::getRuntimePlatform", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getTacticSources%28%29).
     #[inline]
     pub unsafe fn getTacticSources(&self) -> Result<TacticSources, Error> {
-        call(&self.0, 1, 319, "IBuilderConfig::getTacticSources", ())
+        call(&self.0, 1, 319, "IBuilderConfig::getTacticSources", (), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getTilingOptimizationLevel%28%29).
     #[inline]
     pub unsafe fn getTilingOptimizationLevel(&self) -> Result<TilingOptimizationLevel, Error> {
-        call(&self.0, 1, 323, "IBuilderConfig::getTilingOptimizationLevel", ())
+        call(&self.0, 1, 323, "IBuilderConfig::getTilingOptimizationLevel", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=getTimingCache%28%29).
     #[inline]
     pub unsafe fn getTimingCache(&self) -> Result<*const ITimingCache, Error> {
-        call(&self.0, 1, 326, "IBuilderConfig::getTimingCache", ())
+        call(&self.0, 1, 326, "IBuilderConfig::getTimingCache", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=isDeviceTypeSet%28%29).
     #[inline]
     pub unsafe fn isDeviceTypeSet(&self, layer: *const ILayer) -> Result<bool, Error> {
-        call(&self.0, 1, 330, "IBuilderConfig::isDeviceTypeSet", (layer,))
+        call(&self.0, 1, 330, "IBuilderConfig::isDeviceTypeSet", (layer,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=reset%28%29).
     #[inline]
     pub unsafe fn reset(&self) -> Result<(), Error> {
-        call(&self.0, 1, 334, "IBuilderConfig::reset", ())
+        call(&self.0, 1, 334, "IBuilderConfig::reset", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=resetDeviceType%28%29).
     #[inline]
     pub unsafe fn resetDeviceType(&self, layer: *const ILayer) -> Result<(), Error> {
-        call(&self.0, 1, 338, "IBuilderConfig::resetDeviceType", (layer,))
+        call(&self.0, 1, 338, "IBuilderConfig::resetDeviceType", (layer,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.8 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.8 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder_config.html#:~:text=setAlgorithmSelector%28%29).
     #[inline]
     pub unsafe fn setAlgorithmSelector(&self, selector: *mut IAlgorithmSelector) -> Result<(), Error> {
-        call(&self.0, 1, 342, "IBuilderConfig::setAlgorithmSelector", (selector,))
+        call(&self.0, 1, 342, "IBuilderConfig::setAlgorithmSelector", (selector,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setAvgTimingIterations%28%29).
     #[inline]
     pub unsafe fn setAvgTimingIterations(&self, avgTiming: i32) -> Result<(), Error> {
-        call(&self.0, 0, 345, "IBuilderConfig::setAvgTimingIterations", (avgTiming,))
+        call(&self.0, 0, 345, "IBuilderConfig::setAvgTimingIterations", (avgTiming,), never)
     }
-    /// In TensorRT 11.1 to 11.x; TensorRT-RTX 1.6 to 1.7.
+    /// In TensorRT 11.1 to 11.x; TensorRT-RTX 1.6 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setBuildRoute%28%29).
     #[inline]
     pub unsafe fn setBuildRoute(&self, buildRoute: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 1, 348, "IBuilderConfig::setBuildRoute", (buildRoute,))
+        call(&self.0, 1, 348, "IBuilderConfig::setBuildRoute", (buildRoute,), is_false)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setBuilderOptimizationLevel%28%29).
     #[inline]
     pub unsafe fn setBuilderOptimizationLevel(&self, level: i32) -> Result<(), Error> {
-        call(&self.0, 1, 351, "IBuilderConfig::setBuilderOptimizationLevel", (level,))
+        call(&self.0, 1, 351, "IBuilderConfig::setBuilderOptimizationLevel", (level,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder_config.html#:~:text=setCalibrationProfile%28%29).
     #[inline]
     pub unsafe fn setCalibrationProfile(&self, profile: *const IOptimizationProfile) -> Result<bool, Error> {
-        call(&self.0, 1, 355, "IBuilderConfig::setCalibrationProfile", (profile,))
+        call(&self.0, 1, 355, "IBuilderConfig::setCalibrationProfile", (profile,), is_false)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setComputeCapability%28%29).
     #[inline]
     pub unsafe fn setComputeCapability(&self, computeCapability: ComputeCapability, index: i32) -> Result<bool, Error> {
-        call(&self.0, 1, 358, "IBuilderConfig::setComputeCapability", (computeCapability, index,))
+        call(&self.0, 1, 358, "IBuilderConfig::setComputeCapability", (computeCapability, index,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setDLACore%28%29).
     #[inline]
     pub unsafe fn setDLACore(&self, dlaCore: i32) -> Result<(), Error> {
-        call(&self.0, 1, 360, "IBuilderConfig::setDLACore", (dlaCore,))
+        call(&self.0, 1, 360, "IBuilderConfig::setDLACore", (dlaCore,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setDefaultDeviceType%28%29).
     #[inline]
     pub unsafe fn setDefaultDeviceType(&self, deviceType: DeviceType) -> Result<(), Error> {
-        call(&self.0, 1, 364, "IBuilderConfig::setDefaultDeviceType", (deviceType,))
+        call(&self.0, 1, 364, "IBuilderConfig::setDefaultDeviceType", (deviceType,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setDeviceType%28%29).
     #[inline]
     pub unsafe fn setDeviceType(&self, layer: *const ILayer, deviceType: DeviceType) -> Result<(), Error> {
-        call(&self.0, 1, 368, "IBuilderConfig::setDeviceType", (layer, deviceType,))
+        call(&self.0, 1, 368, "IBuilderConfig::setDeviceType", (layer, deviceType,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setEngineCapability%28%29).
     #[inline]
     pub unsafe fn setEngineCapability(&self, capability: EngineCapability) -> Result<(), Error> {
-        call(&self.0, 1, 372, "IBuilderConfig::setEngineCapability", (capability,))
+        call(&self.0, 1, 372, "IBuilderConfig::setEngineCapability", (capability,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setFlag%28%29).
     #[inline]
     pub unsafe fn setFlag(&self, builderFlag: BuilderFlag) -> Result<(), Error> {
         let callee = find(&self.0, 1, 375, "IBuilderConfig::setFlag")?;
-        match callee.form {
-            0 => Ok(callee.call((builderFlag,))),
-            _ => converting("IBuilderConfig::setFlag", move || { Ok(callee.call::<_, ()>((convert::<BuilderFlag_v8>(builderFlag)?,))) }),
-        }
+        check_value("IBuilderConfig::setFlag", builderFlag.0 as i64, BuilderFlag::LACKING)?;
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((builderFlag,)),
+            _ => converting("IBuilderConfig::setFlag", move || { Ok(callee.call::<_, ()>((convert::<BuilderFlag_v8>(builderFlag)?,))) })?,
+        };
+        watch.finish("IBuilderConfig::setFlag", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setFlags%28%29).
     #[inline]
     pub unsafe fn setFlags(&self, builderFlags: BuilderFlags) -> Result<(), Error> {
         let callee = find(&self.0, 1, 379, "IBuilderConfig::setFlags")?;
-        match callee.form {
-            0 => Ok(callee.call((builderFlags,))),
-            _ => converting("IBuilderConfig::setFlags", move || { Ok(callee.call::<_, ()>((convert::<BuilderFlags_v8>(builderFlags)?,))) }),
-        }
+        check_mask("IBuilderConfig::setFlags", builderFlags as u64, BuilderFlag::LACKING)?;
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((builderFlags,)),
+            _ => converting("IBuilderConfig::setFlags", move || { Ok(callee.call::<_, ()>((convert::<BuilderFlags_v8>(builderFlags)?,))) })?,
+        };
+        watch.finish("IBuilderConfig::setFlags", result, never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setHardwareCompatibilityLevel%28%29).
     #[inline]
     pub unsafe fn setHardwareCompatibilityLevel(&self, hardwareCompatibilityLevel: HardwareCompatibilityLevel) -> Result<(), Error> {
-        call(&self.0, 1, 383, "IBuilderConfig::setHardwareCompatibilityLevel", (hardwareCompatibilityLevel,))
+        let callee = find(&self.0, 1, 383, "IBuilderConfig::setHardwareCompatibilityLevel")?;
+        check_value("IBuilderConfig::setHardwareCompatibilityLevel", hardwareCompatibilityLevel.0 as i64, HardwareCompatibilityLevel::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((hardwareCompatibilityLevel,));
+        watch.finish("IBuilderConfig::setHardwareCompatibilityLevel", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder_config.html#:~:text=setInt8Calibrator%28%29).
     #[inline]
     pub unsafe fn setInt8Calibrator(&self, calibrator: *mut IInt8Calibrator) -> Result<(), Error> {
-        call(&self.0, 1, 387, "IBuilderConfig::setInt8Calibrator", (calibrator,))
+        call(&self.0, 1, 387, "IBuilderConfig::setInt8Calibrator", (calibrator,), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setL2LimitForTiling%28%29).
     #[inline]
     pub unsafe fn setL2LimitForTiling(&self, size: i64) -> Result<bool, Error> {
-        call(&self.0, 1, 390, "IBuilderConfig::setL2LimitForTiling", (size,))
+        call(&self.0, 1, 390, "IBuilderConfig::setL2LimitForTiling", (size,), is_false)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn setMaxAuxStreams(&self, nbStreams: i32) -> Result<(), Error> {
+    pub(crate) unsafe fn setMaxAuxStreams_raw(&self, nbStreams: i32) -> Result<(), Error> {
         let callee = find(&self.0, 1, 393, "IBuilderConfig::setMaxAuxStreams")?;
-        match callee.form {
-            0 => Ok(callee.call((nbStreams,))),
-            _ => converting("IBuilderConfig::setMaxAuxStreams", move || { callee.call::<_, bool>((nbStreams,)); Ok(()) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((nbStreams,)),
+            _ => converting("IBuilderConfig::setMaxAuxStreams", move || { callee.call::<_, bool>((nbStreams,)); Ok(()) })?,
+        };
+        watch.finish("IBuilderConfig::setMaxAuxStreams", result, never)
     }
-    /// In TensorRT 10.4 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.4 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setMaxNbTactics%28%29).
     #[inline]
     pub unsafe fn setMaxNbTactics(&self, maxNbTactics: i32) -> Result<(), Error> {
-        call(&self.0, 1, 397, "IBuilderConfig::setMaxNbTactics", (maxNbTactics,))
+        call(&self.0, 1, 397, "IBuilderConfig::setMaxNbTactics", (maxNbTactics,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setMemoryPoolLimit%28%29).
     #[inline]
     pub unsafe fn setMemoryPoolLimit(&self, pool: MemoryPoolType, poolSize: usize) -> Result<(), Error> {
-        call(&self.0, 1, 400, "IBuilderConfig::setMemoryPoolLimit", (pool, poolSize,))
+        let callee = find(&self.0, 1, 400, "IBuilderConfig::setMemoryPoolLimit")?;
+        check_value("IBuilderConfig::setMemoryPoolLimit", pool.0 as i64, MemoryPoolType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((pool, poolSize,));
+        watch.finish("IBuilderConfig::setMemoryPoolLimit", result, never)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setNbComputeCapabilities%28%29).
     #[inline]
     pub unsafe fn setNbComputeCapabilities(&self, maxNbComputeCapabilities: i32) -> Result<bool, Error> {
-        call(&self.0, 1, 404, "IBuilderConfig::setNbComputeCapabilities", (maxNbComputeCapabilities,))
+        call(&self.0, 1, 404, "IBuilderConfig::setNbComputeCapabilities", (maxNbComputeCapabilities,), is_false)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setPluginsToSerialize%28%29).
     #[inline]
     pub unsafe fn setPluginsToSerialize(&self, paths: *const *const c_char, nbPaths: i32) -> Result<(), Error> {
-        call(&self.0, 1, 406, "IBuilderConfig::setPluginsToSerialize", (paths, nbPaths,))
+        call(&self.0, 1, 406, "IBuilderConfig::setPluginsToSerialize", (paths, nbPaths,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setPreviewFeature%28%29).
     #[inline]
     pub unsafe fn setPreviewFeature(&self, feature: PreviewFeature, enable: bool) -> Result<(), Error> {
-        call(&self.0, 1, 410, "IBuilderConfig::setPreviewFeature", (feature, enable,))
+        let callee = find(&self.0, 1, 410, "IBuilderConfig::setPreviewFeature")?;
+        check_value("IBuilderConfig::setPreviewFeature", feature.0 as i64, PreviewFeature::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((feature, enable,));
+        watch.finish("IBuilderConfig::setPreviewFeature", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setProfileStream%28%29).
     #[inline]
     pub unsafe fn setProfileStream(&self, stream: cudaStream_t) -> Result<(), Error> {
-        call(&self.0, 1, 414, "IBuilderConfig::setProfileStream", (stream,))
+        call(&self.0, 1, 414, "IBuilderConfig::setProfileStream", (stream,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setProfilingVerbosity%28%29).
     #[inline]
     pub unsafe fn setProfilingVerbosity(&self, verbosity: ProfilingVerbosity) -> Result<(), Error> {
-        call(&self.0, 1, 418, "IBuilderConfig::setProfilingVerbosity", (verbosity,))
+        call(&self.0, 1, 418, "IBuilderConfig::setProfilingVerbosity", (verbosity,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setProgressMonitor%28%29).
     #[inline]
     pub unsafe fn setProgressMonitor(&self, monitor: *mut IProgressMonitor) -> Result<(), Error> {
-        call(&self.0, 1, 422, "IBuilderConfig::setProgressMonitor", (monitor,))
+        call(&self.0, 1, 422, "IBuilderConfig::setProgressMonitor", (monitor,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.10 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.10 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder_config.html#:~:text=setQuantizationFlag%28%29).
     #[inline]
     pub unsafe fn setQuantizationFlag(&self, flag: QuantizationFlag) -> Result<(), Error> {
-        call(&self.0, 1, 425, "IBuilderConfig::setQuantizationFlag", (flag,))
+        call(&self.0, 1, 425, "IBuilderConfig::setQuantizationFlag", (flag,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.10 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.10 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_builder_config.html#:~:text=setQuantizationFlags%28%29).
     #[inline]
     pub unsafe fn setQuantizationFlags(&self, flags: QuantizationFlags) -> Result<(), Error> {
-        call(&self.0, 1, 428, "IBuilderConfig::setQuantizationFlags", (flags,))
+        call(&self.0, 1, 428, "IBuilderConfig::setQuantizationFlags", (flags,), never)
     }
-    /// In TensorRT 10.13 to 10.x, 11.
+    /// In TensorRT 10.13 to 10.x, 11. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setRemoteAutoTuningConfig%28%29).
     #[inline]
     pub unsafe fn setRemoteAutoTuningConfig(&self, config: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 1, 431, "IBuilderConfig::setRemoteAutoTuningConfig", (config,))
+        call(&self.0, 1, 431, "IBuilderConfig::setRemoteAutoTuningConfig", (config,), is_false)
     }
-    /// In TensorRT 10.2 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.2 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setRuntimePlatform%28%29).
     #[inline]
     pub unsafe fn setRuntimePlatform(&self, runtimePlatform: RuntimePlatform) -> Result<(), Error> {
-        call(&self.0, 1, 434, "IBuilderConfig::setRuntimePlatform", (runtimePlatform,))
+        call(&self.0, 1, 434, "IBuilderConfig::setRuntimePlatform", (runtimePlatform,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setTacticSources%28%29).
     #[inline]
     pub unsafe fn setTacticSources(&self, tacticSources: TacticSources) -> Result<bool, Error> {
-        call(&self.0, 1, 437, "IBuilderConfig::setTacticSources", (tacticSources,))
+        let callee = find(&self.0, 1, 437, "IBuilderConfig::setTacticSources")?;
+        check_mask("IBuilderConfig::setTacticSources", tacticSources as u64, TacticSource::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = callee.call((tacticSources,));
+        watch.finish("IBuilderConfig::setTacticSources", result, is_false)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setTilingOptimizationLevel%28%29).
     #[inline]
     pub unsafe fn setTilingOptimizationLevel(&self, level: TilingOptimizationLevel) -> Result<bool, Error> {
-        call(&self.0, 1, 441, "IBuilderConfig::setTilingOptimizationLevel", (level,))
+        call(&self.0, 1, 441, "IBuilderConfig::setTilingOptimizationLevel", (level,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setTimingCache%28%29).
     #[inline]
     pub unsafe fn setTimingCache(&self, cache: *const ITimingCache, ignoreMismatch: bool) -> Result<bool, Error> {
-        call(&self.0, 1, 444, "IBuilderConfig::setTimingCache", (cache, ignoreMismatch,))
+        let callee = find(&self.0, 1, 444, "IBuilderConfig::setTimingCache")?;
+        let watch = Watch::start();
+        let result: bool = callee.call((cache, ignoreMismatch,));
+        let result = watch.finish("IBuilderConfig::setTimingCache", result, is_false)?;
+        set_used(self, cache, "IBuilderConfig::setTimingCache");
+        Ok(result)
     }
 }
 
 class!("In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ICastLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cast_layer.html)." ICastLayer: ILayer);
 impl ICastLayer {
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cast_layer.html#:~:text=getToType%28%29).
     #[inline]
     pub unsafe fn getToType(&self) -> Result<DataType, Error> {
-        call(&self.0, 2, 448, "ICastLayer::getToType", ())
+        call(&self.0, 2, 448, "ICastLayer::getToType", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cast_layer.html#:~:text=setToType%28%29).
     #[inline]
     pub unsafe fn setToType(&self, toType: DataType) -> Result<(), Error> {
-        call(&self.0, 2, 450, "ICastLayer::setToType", (toType,))
+        let callee = find(&self.0, 2, 450, "ICastLayer::setToType")?;
+        check_value("ICastLayer::setToType", toType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((toType,));
+        watch.finish("ICastLayer::setToType", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IConcatenationLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_concatenation_layer.html)." IConcatenationLayer: ILayer);
 impl IConcatenationLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_concatenation_layer.html#:~:text=getAxis%28%29).
     #[inline]
     pub unsafe fn getAxis(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 0, "IConcatenationLayer::getAxis", ())
+        call(&self.0, 2, 0, "IConcatenationLayer::getAxis", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_concatenation_layer.html#:~:text=setAxis%28%29).
     #[inline]
     pub unsafe fn setAxis(&self, axis: i32) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IConcatenationLayer::setAxis", (axis,))
+        call(&self.0, 2, 6, "IConcatenationLayer::setAxis", (axis,), never)
     }
 }
 
@@ -871,562 +945,642 @@ class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1:
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IConstantLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_constant_layer.html)." IConstantLayer: ILayer);
 impl IConstantLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_constant_layer.html#:~:text=getDimensions%28%29).
     #[inline]
     pub unsafe fn getDimensions(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 452, "IConstantLayer::getDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IConstantLayer::getDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IConstantLayer::getDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IConstantLayer::getDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_constant_layer.html#:~:text=getWeights%28%29).
     #[inline]
     pub unsafe fn getWeights(&self) -> Result<Weights, Error> {
-        call_for_struct(&self.0, 2, 0, "IConstantLayer::getWeights", ())
+        call_for_struct(&self.0, 2, 0, "IConstantLayer::getWeights", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_constant_layer.html#:~:text=setDimensions%28%29).
     #[inline]
     pub unsafe fn setDimensions(&self, dimensions: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 455, "IConstantLayer::setDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call((dimensions,))),
-            _ => converting("IConstantLayer::setDimensions", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dimensions)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((dimensions,)),
+            _ => converting("IConstantLayer::setDimensions", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dimensions)?,))) })?,
+        };
+        watch.finish("IConstantLayer::setDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_constant_layer.html#:~:text=setWeights%28%29).
     #[inline]
     pub unsafe fn setWeights(&self, weights: Weights) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IConstantLayer::setWeights", (weights,))
+        let callee = find(&self.0, 2, 6, "IConstantLayer::setWeights")?;
+        check_value("IConstantLayer::setWeights", weights.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((weights,));
+        watch.finish("IConstantLayer::setWeights", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IConvolutionLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html)." IConvolutionLayer: ILayer);
 impl IConvolutionLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=getBiasWeights%28%29).
     #[inline]
     pub unsafe fn getBiasWeights(&self) -> Result<Weights, Error> {
-        call_for_struct(&self.0, 2, 458, "IConvolutionLayer::getBiasWeights", ())
+        call_for_struct(&self.0, 2, 458, "IConvolutionLayer::getBiasWeights", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=getDilationNd%28%29).
     #[inline]
     pub unsafe fn getDilationNd(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 461, "IConvolutionLayer::getDilationNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IConvolutionLayer::getDilationNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IConvolutionLayer::getDilationNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IConvolutionLayer::getDilationNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=getKernelSizeNd%28%29).
     #[inline]
     pub unsafe fn getKernelSizeNd(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 464, "IConvolutionLayer::getKernelSizeNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IConvolutionLayer::getKernelSizeNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IConvolutionLayer::getKernelSizeNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IConvolutionLayer::getKernelSizeNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=getKernelWeights%28%29).
     #[inline]
     pub unsafe fn getKernelWeights(&self) -> Result<Weights, Error> {
-        call_for_struct(&self.0, 2, 467, "IConvolutionLayer::getKernelWeights", ())
+        call_for_struct(&self.0, 2, 467, "IConvolutionLayer::getKernelWeights", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=getNbGroups%28%29).
     #[inline]
     pub unsafe fn getNbGroups(&self) -> Result<i64, Error> {
         let callee = find(&self.0, 2, 470, "IConvolutionLayer::getNbGroups")?;
-        match callee.form {
-            0 => Ok(callee.call(())),
-            _ => converting("IConvolutionLayer::getNbGroups", move || { convert(callee.call::<_, i32>(())) }),
-        }
+        let watch = Watch::start();
+        let result: i64 = match callee.form {
+            0 => callee.call(()),
+            _ => converting("IConvolutionLayer::getNbGroups", move || { convert(callee.call::<_, i32>(())) })?,
+        };
+        watch.finish("IConvolutionLayer::getNbGroups", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=getNbOutputMaps%28%29).
     #[inline]
     pub unsafe fn getNbOutputMaps(&self) -> Result<i64, Error> {
         let callee = find(&self.0, 2, 473, "IConvolutionLayer::getNbOutputMaps")?;
-        match callee.form {
-            0 => Ok(callee.call(())),
-            _ => converting("IConvolutionLayer::getNbOutputMaps", move || { convert(callee.call::<_, i32>(())) }),
-        }
+        let watch = Watch::start();
+        let result: i64 = match callee.form {
+            0 => callee.call(()),
+            _ => converting("IConvolutionLayer::getNbOutputMaps", move || { convert(callee.call::<_, i32>(())) })?,
+        };
+        watch.finish("IConvolutionLayer::getNbOutputMaps", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=getPaddingMode%28%29).
     #[inline]
     pub unsafe fn getPaddingMode(&self) -> Result<PaddingMode, Error> {
-        call(&self.0, 2, 476, "IConvolutionLayer::getPaddingMode", ())
+        call(&self.0, 2, 476, "IConvolutionLayer::getPaddingMode", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=getPaddingNd%28%29).
     #[inline]
     pub unsafe fn getPaddingNd(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 479, "IConvolutionLayer::getPaddingNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IConvolutionLayer::getPaddingNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IConvolutionLayer::getPaddingNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IConvolutionLayer::getPaddingNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=getPostPadding%28%29).
     #[inline]
     pub unsafe fn getPostPadding(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 482, "IConvolutionLayer::getPostPadding")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IConvolutionLayer::getPostPadding", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IConvolutionLayer::getPostPadding", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IConvolutionLayer::getPostPadding", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=getPrePadding%28%29).
     #[inline]
     pub unsafe fn getPrePadding(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 485, "IConvolutionLayer::getPrePadding")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IConvolutionLayer::getPrePadding", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IConvolutionLayer::getPrePadding", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IConvolutionLayer::getPrePadding", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=getStrideNd%28%29).
     #[inline]
     pub unsafe fn getStrideNd(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 488, "IConvolutionLayer::getStrideNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IConvolutionLayer::getStrideNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IConvolutionLayer::getStrideNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IConvolutionLayer::getStrideNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=setBiasWeights%28%29).
     #[inline]
     pub unsafe fn setBiasWeights(&self, weights: Weights) -> Result<(), Error> {
-        call(&self.0, 2, 491, "IConvolutionLayer::setBiasWeights", (weights,))
+        let callee = find(&self.0, 2, 491, "IConvolutionLayer::setBiasWeights")?;
+        check_value("IConvolutionLayer::setBiasWeights", weights.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((weights,));
+        watch.finish("IConvolutionLayer::setBiasWeights", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=setDilationNd%28%29).
     #[inline]
     pub unsafe fn setDilationNd(&self, dilation: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 494, "IConvolutionLayer::setDilationNd")?;
-        match callee.form {
-            0 => Ok(callee.call((dilation,))),
-            _ => converting("IConvolutionLayer::setDilationNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dilation)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((dilation,)),
+            _ => converting("IConvolutionLayer::setDilationNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dilation)?,))) })?,
+        };
+        watch.finish("IConvolutionLayer::setDilationNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=setKernelSizeNd%28%29).
     #[inline]
     pub unsafe fn setKernelSizeNd(&self, kernelSize: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 497, "IConvolutionLayer::setKernelSizeNd")?;
-        match callee.form {
-            0 => Ok(callee.call((kernelSize,))),
-            _ => converting("IConvolutionLayer::setKernelSizeNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*kernelSize)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((kernelSize,)),
+            _ => converting("IConvolutionLayer::setKernelSizeNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*kernelSize)?,))) })?,
+        };
+        watch.finish("IConvolutionLayer::setKernelSizeNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=setKernelWeights%28%29).
     #[inline]
     pub unsafe fn setKernelWeights(&self, weights: Weights) -> Result<(), Error> {
-        call(&self.0, 2, 500, "IConvolutionLayer::setKernelWeights", (weights,))
+        let callee = find(&self.0, 2, 500, "IConvolutionLayer::setKernelWeights")?;
+        check_value("IConvolutionLayer::setKernelWeights", weights.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((weights,));
+        watch.finish("IConvolutionLayer::setKernelWeights", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=setNbGroups%28%29).
     #[inline]
     pub unsafe fn setNbGroups(&self, nbGroups: i64) -> Result<(), Error> {
         let callee = find(&self.0, 2, 503, "IConvolutionLayer::setNbGroups")?;
-        match callee.form {
-            0 => Ok(callee.call((nbGroups,))),
-            _ => converting("IConvolutionLayer::setNbGroups", move || { Ok(callee.call::<_, ()>((convert::<i32>(nbGroups)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((nbGroups,)),
+            _ => converting("IConvolutionLayer::setNbGroups", move || { Ok(callee.call::<_, ()>((convert::<i32>(nbGroups)?,))) })?,
+        };
+        watch.finish("IConvolutionLayer::setNbGroups", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=setNbOutputMaps%28%29).
     #[inline]
     pub unsafe fn setNbOutputMaps(&self, nbOutputMaps: i64) -> Result<(), Error> {
         let callee = find(&self.0, 2, 506, "IConvolutionLayer::setNbOutputMaps")?;
-        match callee.form {
-            0 => Ok(callee.call((nbOutputMaps,))),
-            _ => converting("IConvolutionLayer::setNbOutputMaps", move || { Ok(callee.call::<_, ()>((convert::<i32>(nbOutputMaps)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((nbOutputMaps,)),
+            _ => converting("IConvolutionLayer::setNbOutputMaps", move || { Ok(callee.call::<_, ()>((convert::<i32>(nbOutputMaps)?,))) })?,
+        };
+        watch.finish("IConvolutionLayer::setNbOutputMaps", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=setPaddingMode%28%29).
     #[inline]
     pub unsafe fn setPaddingMode(&self, paddingMode: PaddingMode) -> Result<(), Error> {
-        call(&self.0, 2, 509, "IConvolutionLayer::setPaddingMode", (paddingMode,))
+        call(&self.0, 2, 509, "IConvolutionLayer::setPaddingMode", (paddingMode,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=setPaddingNd%28%29).
     #[inline]
     pub unsafe fn setPaddingNd(&self, padding: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 512, "IConvolutionLayer::setPaddingNd")?;
-        match callee.form {
-            0 => Ok(callee.call((padding,))),
-            _ => converting("IConvolutionLayer::setPaddingNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((padding,)),
+            _ => converting("IConvolutionLayer::setPaddingNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) })?,
+        };
+        watch.finish("IConvolutionLayer::setPaddingNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=setPostPadding%28%29).
     #[inline]
     pub unsafe fn setPostPadding(&self, padding: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 515, "IConvolutionLayer::setPostPadding")?;
-        match callee.form {
-            0 => Ok(callee.call((padding,))),
-            _ => converting("IConvolutionLayer::setPostPadding", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((padding,)),
+            _ => converting("IConvolutionLayer::setPostPadding", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) })?,
+        };
+        watch.finish("IConvolutionLayer::setPostPadding", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=setPrePadding%28%29).
     #[inline]
     pub unsafe fn setPrePadding(&self, padding: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 518, "IConvolutionLayer::setPrePadding")?;
-        match callee.form {
-            0 => Ok(callee.call((padding,))),
-            _ => converting("IConvolutionLayer::setPrePadding", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((padding,)),
+            _ => converting("IConvolutionLayer::setPrePadding", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) })?,
+        };
+        watch.finish("IConvolutionLayer::setPrePadding", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_convolution_layer.html#:~:text=setStrideNd%28%29).
     #[inline]
     pub unsafe fn setStrideNd(&self, stride: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 521, "IConvolutionLayer::setStrideNd")?;
-        match callee.form {
-            0 => Ok(callee.call((stride,))),
-            _ => converting("IConvolutionLayer::setStrideNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*stride)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((stride,)),
+            _ => converting("IConvolutionLayer::setStrideNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*stride)?,))) })?,
+        };
+        watch.finish("IConvolutionLayer::setStrideNd", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ICudaEngine`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html)." ICudaEngine);
 deletable!(ICudaEngine, 192);
 impl ICudaEngine {
-    /// In TensorRT-RTX 1.6 to 1.7.
+    /// In TensorRT-RTX 1.6 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=areWeightsLoaded%28%29).
     #[inline]
     pub unsafe fn areWeightsLoaded(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 524, "ICudaEngine::areWeightsLoaded", ())
+        call(&self.0, 1, 524, "ICudaEngine::areWeightsLoaded", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=createEngineInspector%28%29).
     #[inline]
     pub unsafe fn createEngineInspector(&self) -> Result<*mut IEngineInspector, Error> {
-        call(&self.0, 1, 526, "ICudaEngine::createEngineInspector", ())
+        let callee = find(&self.0, 1, 526, "ICudaEngine::createEngineInspector")?;
+        let watch = Watch::start();
+        let result: *mut IEngineInspector = callee.call(());
+        made(watch, "ICudaEngine::createEngineInspector", self, result)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=createExecutionContext%28%29).
     #[inline]
     pub unsafe fn createExecutionContext(&self, strategy: ExecutionContextAllocationStrategy) -> Result<*mut IExecutionContext, Error> {
         let callee = find(&self.0, 1, 470, "ICudaEngine::createExecutionContext")?;
-        match callee.form {
-            0 => Ok(callee.call((strategy,))),
-            _ => converting("ICudaEngine::createExecutionContext", move || { unused("strategy", strategy.0 as i64)?; Ok(callee.call::<_, *mut IExecutionContext>(())) }),
-        }
+        let watch = Watch::start();
+        let result: *mut IExecutionContext = match callee.form {
+            0 => callee.call((strategy,)),
+            _ => converting("ICudaEngine::createExecutionContext", move || { unused("strategy", strategy.0 as i64)?; Ok(callee.call::<_, *mut IExecutionContext>(())) })?,
+        };
+        made(watch, "ICudaEngine::createExecutionContext", self, result)
     }
-    /// An overload of `createExecutionContext`. In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// An overload of `createExecutionContext`. In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=createExecutionContext%28%29).
     #[inline]
     pub unsafe fn createExecutionContextWithRuntimeConfig(&self, runtimeConfig: *mut IRuntimeConfig) -> Result<*mut IExecutionContext, Error> {
-        call(&self.0, 1, 530, "ICudaEngine::createExecutionContextWithRuntimeConfig", (runtimeConfig,))
+        let callee = find(&self.0, 1, 530, "ICudaEngine::createExecutionContextWithRuntimeConfig")?;
+        let watch = Watch::start();
+        let result: *mut IExecutionContext = callee.call((runtimeConfig,));
+        let result = made(watch, "ICudaEngine::createExecutionContextWithRuntimeConfig", self, result)?;
+        add_used(result, runtimeConfig);
+        Ok(result)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=createExecutionContextWithoutDeviceMemory%28%29).
     #[inline]
     pub unsafe fn createExecutionContextWithoutDeviceMemory(&self) -> Result<*mut IExecutionContext, Error> {
-        call(&self.0, 1, 533, "ICudaEngine::createExecutionContextWithoutDeviceMemory", ())
+        let callee = find(&self.0, 1, 533, "ICudaEngine::createExecutionContextWithoutDeviceMemory")?;
+        let watch = Watch::start();
+        let result: *mut IExecutionContext = callee.call(());
+        made(watch, "ICudaEngine::createExecutionContextWithoutDeviceMemory", self, result)
     }
-    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=createRuntimeConfig%28%29).
     #[inline]
     pub unsafe fn createRuntimeConfig(&self) -> Result<*mut IRuntimeConfig, Error> {
-        call(&self.0, 1, 536, "ICudaEngine::createRuntimeConfig", ())
+        let callee = find(&self.0, 1, 536, "ICudaEngine::createRuntimeConfig")?;
+        let watch = Watch::start();
+        let result: *mut IRuntimeConfig = callee.call(());
+        made(watch, "ICudaEngine::createRuntimeConfig", self, result)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=createSerializationConfig%28%29).
     #[inline]
     pub unsafe fn createSerializationConfig(&self) -> Result<*mut ISerializationConfig, Error> {
-        call(&self.0, 1, 539, "ICudaEngine::createSerializationConfig", ())
+        let callee = find(&self.0, 1, 539, "ICudaEngine::createSerializationConfig")?;
+        let watch = Watch::start();
+        let result: *mut ISerializationConfig = callee.call(());
+        made(watch, "ICudaEngine::createSerializationConfig", self, result)
     }
-    /// In TensorRT-RTX 1.7.
+    /// In TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=createWeightsManager%28%29).
     #[inline]
     pub unsafe fn createWeightsManager(&self) -> Result<*mut IWeightsManager, Error> {
-        call(&self.0, 1, 542, "ICudaEngine::createWeightsManager", ())
+        let callee = find(&self.0, 1, 542, "ICudaEngine::createWeightsManager")?;
+        let watch = Watch::start();
+        let result: *mut IWeightsManager = callee.call(());
+        made(watch, "ICudaEngine::createWeightsManager", self, result)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getAliasedInputTensor%28%29).
     #[inline]
     pub unsafe fn getAliasedInputTensor(&self, tensorName: *const c_char) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 544, "ICudaEngine::getAliasedInputTensor", (tensorName,))
+        call(&self.0, 1, 544, "ICudaEngine::getAliasedInputTensor", (tensorName,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getDeviceMemorySize%28%29).
     #[inline]
     pub unsafe fn getDeviceMemorySize(&self) -> Result<usize, Error> {
-        call(&self.0, 1, 547, "ICudaEngine::getDeviceMemorySize", ())
+        call(&self.0, 1, 547, "ICudaEngine::getDeviceMemorySize", (), never)
     }
-    /// In TensorRT 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getDeviceMemorySizeForProfile%28%29).
     #[inline]
     pub unsafe fn getDeviceMemorySizeForProfile(&self, profileIndex: i32) -> Result<usize, Error> {
-        call(&self.0, 1, 550, "ICudaEngine::getDeviceMemorySizeForProfile", (profileIndex,))
+        call(&self.0, 1, 550, "ICudaEngine::getDeviceMemorySizeForProfile", (profileIndex,), never)
     }
-    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getDeviceMemorySizeForProfileV2%28%29).
     #[inline]
     pub unsafe fn getDeviceMemorySizeForProfileV2(&self, profileIndex: i32) -> Result<i64, Error> {
-        call(&self.0, 1, 552, "ICudaEngine::getDeviceMemorySizeForProfileV2", (profileIndex,))
+        call(&self.0, 1, 552, "ICudaEngine::getDeviceMemorySizeForProfileV2", (profileIndex,), never)
     }
-    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getDeviceMemorySizeV2%28%29).
     #[inline]
     pub unsafe fn getDeviceMemorySizeV2(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 555, "ICudaEngine::getDeviceMemorySizeV2", ())
+        call(&self.0, 1, 555, "ICudaEngine::getDeviceMemorySizeV2", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getEngineCapability%28%29).
     #[inline]
     pub unsafe fn getEngineCapability(&self) -> Result<EngineCapability, Error> {
-        call(&self.0, 1, 558, "ICudaEngine::getEngineCapability", ())
+        call(&self.0, 1, 558, "ICudaEngine::getEngineCapability", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getEngineStat%28%29).
     #[inline]
     pub unsafe fn getEngineStat(&self, stat: EngineStat) -> Result<i64, Error> {
-        call(&self.0, 1, 562, "ICudaEngine::getEngineStat", (stat,))
+        call(&self.0, 1, 562, "ICudaEngine::getEngineStat", (stat,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getErrorRecorder%28%29).
     #[inline]
     pub unsafe fn getErrorRecorder(&self) -> Result<*mut IErrorRecorder, Error> {
-        call(&self.0, 1, 565, "ICudaEngine::getErrorRecorder", ())
+        call(&self.0, 1, 565, "ICudaEngine::getErrorRecorder", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getHardwareCompatibilityLevel%28%29).
     #[inline]
     pub unsafe fn getHardwareCompatibilityLevel(&self) -> Result<HardwareCompatibilityLevel, Error> {
-        call(&self.0, 1, 569, "ICudaEngine::getHardwareCompatibilityLevel", ())
+        call(&self.0, 1, 569, "ICudaEngine::getHardwareCompatibilityLevel", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getIOTensorName%28%29).
     #[inline]
     pub unsafe fn getIOTensorName(&self, index: i32) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 573, "ICudaEngine::getIOTensorName", (index,))
+        call(&self.0, 1, 573, "ICudaEngine::getIOTensorName", (index,), never)
     }
-    /// In TensorRT 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getMinimumWeightStreamingBudget%28%29).
     #[inline]
     pub unsafe fn getMinimumWeightStreamingBudget(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 577, "ICudaEngine::getMinimumWeightStreamingBudget", ())
+        call(&self.0, 1, 577, "ICudaEngine::getMinimumWeightStreamingBudget", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getName%28%29).
     #[inline]
     pub unsafe fn getName(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 579, "ICudaEngine::getName", ())
+        call(&self.0, 1, 579, "ICudaEngine::getName", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getNbAuxStreams%28%29).
     #[inline]
     pub unsafe fn getNbAuxStreams(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 583, "ICudaEngine::getNbAuxStreams", ())
+        call(&self.0, 1, 583, "ICudaEngine::getNbAuxStreams", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getNbIOTensors%28%29).
     #[inline]
     pub unsafe fn getNbIOTensors(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 587, "ICudaEngine::getNbIOTensors", ())
+        call(&self.0, 1, 587, "ICudaEngine::getNbIOTensors", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getNbLayers%28%29).
     #[inline]
     pub unsafe fn getNbLayers(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 591, "ICudaEngine::getNbLayers", ())
+        call(&self.0, 1, 591, "ICudaEngine::getNbLayers", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getNbOptimizationProfiles%28%29).
     #[inline]
     pub unsafe fn getNbOptimizationProfiles(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 594, "ICudaEngine::getNbOptimizationProfiles", ())
+        call(&self.0, 1, 594, "ICudaEngine::getNbOptimizationProfiles", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getProfileShape%28%29).
     #[inline]
     pub unsafe fn getProfileShape(&self, tensorName: *const c_char, profileIndex: i32, select: OptProfileSelector) -> Result<Dims, Error> {
         let callee = find(&self.0, 1, 598, "ICudaEngine::getProfileShape")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct((tensorName, profileIndex, select,))),
-            _ => converting("ICudaEngine::getProfileShape", move || { convert(callee.call_for_struct::<_, Dims64_v8>((tensorName, profileIndex, select,))) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct((tensorName, profileIndex, select,)),
+            _ => converting("ICudaEngine::getProfileShape", move || { convert(callee.call_for_struct::<_, Dims64_v8>((tensorName, profileIndex, select,))) })?,
+        };
+        watch.finish("ICudaEngine::getProfileShape", result, never)
     }
-    /// In TensorRT 10. Deprecated in TensorRT 10.11 to 10.x.
+    /// In TensorRT 10. Deprecated in TensorRT 10.11 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getProfileTensorValues%28%29).
     #[inline]
     pub unsafe fn getProfileTensorValues(&self, tensorName: *const c_char, profileIndex: i32, select: OptProfileSelector) -> Result<*const i32, Error> {
-        call(&self.0, 1, 602, "ICudaEngine::getProfileTensorValues", (tensorName, profileIndex, select,))
+        call(&self.0, 1, 602, "ICudaEngine::getProfileTensorValues", (tensorName, profileIndex, select,), never)
     }
-    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getProfileTensorValuesV2%28%29).
     #[inline]
     pub unsafe fn getProfileTensorValuesV2(&self, tensorName: *const c_char, profileIndex: i32, select: OptProfileSelector) -> Result<*const i64, Error> {
-        call(&self.0, 1, 604, "ICudaEngine::getProfileTensorValuesV2", (tensorName, profileIndex, select,))
+        call(&self.0, 1, 604, "ICudaEngine::getProfileTensorValuesV2", (tensorName, profileIndex, select,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getProfilingVerbosity%28%29).
     #[inline]
     pub unsafe fn getProfilingVerbosity(&self) -> Result<ProfilingVerbosity, Error> {
-        call(&self.0, 1, 607, "ICudaEngine::getProfilingVerbosity", ())
+        call(&self.0, 1, 607, "ICudaEngine::getProfilingVerbosity", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getStreamableWeightsSize%28%29).
     #[inline]
     pub unsafe fn getStreamableWeightsSize(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 611, "ICudaEngine::getStreamableWeightsSize", ())
+        call(&self.0, 1, 611, "ICudaEngine::getStreamableWeightsSize", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTacticSources%28%29).
     #[inline]
     pub unsafe fn getTacticSources(&self) -> Result<TacticSources, Error> {
-        call(&self.0, 1, 614, "ICudaEngine::getTacticSources", ())
+        call(&self.0, 1, 614, "ICudaEngine::getTacticSources", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorBytesPerComponent%28%29).
     #[inline]
     pub unsafe fn getTensorBytesPerComponent(&self, tensorName: *const c_char) -> Result<i32, Error> {
-        call(&self.0, 1, 618, "ICudaEngine::getTensorBytesPerComponent", (tensorName,))
+        call(&self.0, 1, 618, "ICudaEngine::getTensorBytesPerComponent", (tensorName,), never)
     }
-    /// An overload of `getTensorBytesPerComponent`. In TensorRT 8.6.1 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// An overload of `getTensorBytesPerComponent`. In TensorRT 8.6.1 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorBytesPerComponent%28%29).
     #[inline]
     pub unsafe fn getTensorBytesPerComponentForProfile(&self, tensorName: *const c_char, profileIndex: i32) -> Result<i32, Error> {
-        call(&self.0, 1, 622, "ICudaEngine::getTensorBytesPerComponentForProfile", (tensorName, profileIndex,))
+        call(&self.0, 1, 622, "ICudaEngine::getTensorBytesPerComponentForProfile", (tensorName, profileIndex,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorComponentsPerElement%28%29).
     #[inline]
     pub unsafe fn getTensorComponentsPerElement(&self, tensorName: *const c_char) -> Result<i32, Error> {
-        call(&self.0, 1, 626, "ICudaEngine::getTensorComponentsPerElement", (tensorName,))
+        call(&self.0, 1, 626, "ICudaEngine::getTensorComponentsPerElement", (tensorName,), never)
     }
-    /// An overload of `getTensorComponentsPerElement`. In TensorRT 8.6.1 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// An overload of `getTensorComponentsPerElement`. In TensorRT 8.6.1 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorComponentsPerElement%28%29).
     #[inline]
     pub unsafe fn getTensorComponentsPerElementForProfile(&self, tensorName: *const c_char, profileIndex: i32) -> Result<i32, Error> {
-        call(&self.0, 1, 630, "ICudaEngine::getTensorComponentsPerElementForProfile", (tensorName, profileIndex,))
+        call(&self.0, 1, 630, "ICudaEngine::getTensorComponentsPerElementForProfile", (tensorName, profileIndex,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorDataType%28%29).
     #[inline]
     pub unsafe fn getTensorDataType(&self, tensorName: *const c_char) -> Result<DataType, Error> {
-        call(&self.0, 1, 634, "ICudaEngine::getTensorDataType", (tensorName,))
+        call(&self.0, 1, 634, "ICudaEngine::getTensorDataType", (tensorName,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorFormat%28%29).
     #[inline]
     pub unsafe fn getTensorFormat(&self, tensorName: *const c_char) -> Result<TensorFormat, Error> {
-        call(&self.0, 1, 638, "ICudaEngine::getTensorFormat", (tensorName,))
+        call(&self.0, 1, 638, "ICudaEngine::getTensorFormat", (tensorName,), never)
     }
-    /// An overload of `getTensorFormat`. In TensorRT 8.6.1 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// An overload of `getTensorFormat`. In TensorRT 8.6.1 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorFormat%28%29).
     #[inline]
     pub unsafe fn getTensorFormatForProfile(&self, tensorName: *const c_char, profileIndex: i32) -> Result<TensorFormat, Error> {
-        call(&self.0, 1, 642, "ICudaEngine::getTensorFormatForProfile", (tensorName, profileIndex,))
+        call(&self.0, 1, 642, "ICudaEngine::getTensorFormatForProfile", (tensorName, profileIndex,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorFormatDesc%28%29).
     #[inline]
     pub unsafe fn getTensorFormatDesc(&self, tensorName: *const c_char) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 646, "ICudaEngine::getTensorFormatDesc", (tensorName,))
+        call(&self.0, 1, 646, "ICudaEngine::getTensorFormatDesc", (tensorName,), never)
     }
-    /// An overload of `getTensorFormatDesc`. In TensorRT 8.6.1 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// An overload of `getTensorFormatDesc`. In TensorRT 8.6.1 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorFormatDesc%28%29).
     #[inline]
     pub unsafe fn getTensorFormatDescForProfile(&self, tensorName: *const c_char, profileIndex: i32) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 650, "ICudaEngine::getTensorFormatDescForProfile", (tensorName, profileIndex,))
+        call(&self.0, 1, 650, "ICudaEngine::getTensorFormatDescForProfile", (tensorName, profileIndex,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorIOMode%28%29).
     #[inline]
     pub unsafe fn getTensorIOMode(&self, tensorName: *const c_char) -> Result<TensorIOMode, Error> {
-        call(&self.0, 1, 654, "ICudaEngine::getTensorIOMode", (tensorName,))
+        call(&self.0, 1, 654, "ICudaEngine::getTensorIOMode", (tensorName,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorLocation%28%29).
     #[inline]
     pub unsafe fn getTensorLocation(&self, tensorName: *const c_char) -> Result<TensorLocation, Error> {
-        call(&self.0, 1, 658, "ICudaEngine::getTensorLocation", (tensorName,))
+        call(&self.0, 1, 658, "ICudaEngine::getTensorLocation", (tensorName,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorShape%28%29).
     #[inline]
     pub unsafe fn getTensorShape(&self, tensorName: *const c_char) -> Result<Dims, Error> {
         let callee = find(&self.0, 1, 662, "ICudaEngine::getTensorShape")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct((tensorName,))),
-            _ => converting("ICudaEngine::getTensorShape", move || { convert(callee.call_for_struct::<_, Dims64_v8>((tensorName,))) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct((tensorName,)),
+            _ => converting("ICudaEngine::getTensorShape", move || { convert(callee.call_for_struct::<_, Dims64_v8>((tensorName,))) })?,
+        };
+        watch.finish("ICudaEngine::getTensorShape", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorVectorizedDim%28%29).
     #[inline]
     pub unsafe fn getTensorVectorizedDim(&self, tensorName: *const c_char) -> Result<i32, Error> {
-        call(&self.0, 1, 666, "ICudaEngine::getTensorVectorizedDim", (tensorName,))
+        call(&self.0, 1, 666, "ICudaEngine::getTensorVectorizedDim", (tensorName,), never)
     }
-    /// An overload of `getTensorVectorizedDim`. In TensorRT 8.6.1 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// An overload of `getTensorVectorizedDim`. In TensorRT 8.6.1 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getTensorVectorizedDim%28%29).
     #[inline]
     pub unsafe fn getTensorVectorizedDimForProfile(&self, tensorName: *const c_char, profileIndex: i32) -> Result<i32, Error> {
-        call(&self.0, 1, 670, "ICudaEngine::getTensorVectorizedDimForProfile", (tensorName, profileIndex,))
+        call(&self.0, 1, 670, "ICudaEngine::getTensorVectorizedDimForProfile", (tensorName, profileIndex,), never)
     }
-    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getWeightStreamingAutomaticBudget%28%29).
     #[inline]
     pub unsafe fn getWeightStreamingAutomaticBudget(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 674, "ICudaEngine::getWeightStreamingAutomaticBudget", ())
+        call(&self.0, 1, 674, "ICudaEngine::getWeightStreamingAutomaticBudget", (), never)
     }
-    /// In TensorRT 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getWeightStreamingBudget%28%29).
     #[inline]
     pub unsafe fn getWeightStreamingBudget(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 677, "ICudaEngine::getWeightStreamingBudget", ())
+        call(&self.0, 1, 677, "ICudaEngine::getWeightStreamingBudget", (), never)
     }
-    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getWeightStreamingBudgetV2%28%29).
     #[inline]
     pub unsafe fn getWeightStreamingBudgetV2(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 679, "ICudaEngine::getWeightStreamingBudgetV2", ())
+        call(&self.0, 1, 679, "ICudaEngine::getWeightStreamingBudgetV2", (), never)
     }
-    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=getWeightStreamingScratchMemorySize%28%29).
     #[inline]
     pub unsafe fn getWeightStreamingScratchMemorySize(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 682, "ICudaEngine::getWeightStreamingScratchMemorySize", ())
+        call(&self.0, 1, 682, "ICudaEngine::getWeightStreamingScratchMemorySize", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=hasImplicitBatchDimension%28%29).
     #[inline]
     pub unsafe fn hasImplicitBatchDimension(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 685, "ICudaEngine::hasImplicitBatchDimension", ())
+        call(&self.0, 1, 685, "ICudaEngine::hasImplicitBatchDimension", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=isDebugTensor%28%29).
     #[inline]
     pub unsafe fn isDebugTensor(&self, name: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 1, 688, "ICudaEngine::isDebugTensor", (name,))
+        call(&self.0, 1, 688, "ICudaEngine::isDebugTensor", (name,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=isRefittable%28%29).
     #[inline]
     pub unsafe fn isRefittable(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 691, "ICudaEngine::isRefittable", ())
+        call(&self.0, 1, 691, "ICudaEngine::isRefittable", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=isShapeInferenceIO%28%29).
     #[inline]
     pub unsafe fn isShapeInferenceIO(&self, tensorName: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 1, 695, "ICudaEngine::isShapeInferenceIO", (tensorName,))
+        call(&self.0, 1, 695, "ICudaEngine::isShapeInferenceIO", (tensorName,), never)
     }
-    /// In TensorRT-RTX 1.6 to 1.7.
+    /// In TensorRT-RTX 1.6 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=loadWeights%28%29).
     #[inline]
     pub unsafe fn loadWeights(&self, blob: *const c_void, size: i64) -> Result<bool, Error> {
-        call(&self.0, 1, 699, "ICudaEngine::loadWeights", (blob, size,))
+        call(&self.0, 1, 699, "ICudaEngine::loadWeights", (blob, size,), is_false)
     }
-    /// In TensorRT-RTX 1.6 to 1.7.
+    /// In TensorRT-RTX 1.6 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=loadWeightsAsync%28%29).
     #[inline]
     pub unsafe fn loadWeightsAsync(&self, streamReader: *mut IStreamReaderV2, stream: cudaStream_t) -> Result<bool, Error> {
-        call(&self.0, 1, 701, "ICudaEngine::loadWeightsAsync", (streamReader, stream,))
+        call(&self.0, 1, 701, "ICudaEngine::loadWeightsAsync", (streamReader, stream,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=serialize%28%29).
     #[inline]
     pub unsafe fn serialize(&self) -> Result<*mut IHostMemory, Error> {
-        call(&self.0, 1, 703, "ICudaEngine::serialize", ())
+        let callee = find(&self.0, 1, 703, "ICudaEngine::serialize")?;
+        let watch = Watch::start();
+        let result: *mut IHostMemory = callee.call(());
+        made(watch, "ICudaEngine::serialize", self, result)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=serializeWithConfig%28%29).
     #[inline]
     pub unsafe fn serializeWithConfig(&self, config: *mut ISerializationConfig) -> Result<*mut IHostMemory, Error> {
-        call(&self.0, 1, 706, "ICudaEngine::serializeWithConfig", (config,))
+        let callee = find(&self.0, 1, 706, "ICudaEngine::serializeWithConfig")?;
+        let watch = Watch::start();
+        let result: *mut IHostMemory = callee.call((config,));
+        made(watch, "ICudaEngine::serializeWithConfig", self, result)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=setErrorRecorder%28%29).
     #[inline]
     pub unsafe fn setErrorRecorder(&self, recorder: *mut IErrorRecorder) -> Result<(), Error> {
-        call(&self.0, 1, 709, "ICudaEngine::setErrorRecorder", (recorder,))
+        call(&self.0, 1, 709, "ICudaEngine::setErrorRecorder", (recorder,), never)
     }
-    /// In TensorRT 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=setWeightStreamingBudget%28%29).
     #[inline]
     pub unsafe fn setWeightStreamingBudget(&self, gpuMemoryBudget: i64) -> Result<bool, Error> {
-        call(&self.0, 1, 713, "ICudaEngine::setWeightStreamingBudget", (gpuMemoryBudget,))
+        call(&self.0, 1, 713, "ICudaEngine::setWeightStreamingBudget", (gpuMemoryBudget,), is_false)
     }
-    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=setWeightStreamingBudgetV2%28%29).
     #[inline]
     pub unsafe fn setWeightStreamingBudgetV2(&self, gpuMemoryBudget: i64) -> Result<bool, Error> {
-        call(&self.0, 1, 715, "ICudaEngine::setWeightStreamingBudgetV2", (gpuMemoryBudget,))
+        call(&self.0, 1, 715, "ICudaEngine::setWeightStreamingBudgetV2", (gpuMemoryBudget,), is_false)
     }
-    /// In TensorRT-RTX 1.7.
+    /// In TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_cuda_engine.html#:~:text=unloadWeights%28%29).
     #[inline]
     pub unsafe fn unloadWeights(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 718, "ICudaEngine::unloadWeights", ())
+        call(&self.0, 1, 718, "ICudaEngine::unloadWeights", (), is_false)
     }
 }
 
 class!("In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ICumulativeLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cumulative_layer.html)." ICumulativeLayer: ILayer);
 impl ICumulativeLayer {
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cumulative_layer.html#:~:text=getExclusive%28%29).
     #[inline]
     pub unsafe fn getExclusive(&self) -> Result<bool, Error> {
-        call(&self.0, 2, 720, "ICumulativeLayer::getExclusive", ())
+        call(&self.0, 2, 720, "ICumulativeLayer::getExclusive", (), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cumulative_layer.html#:~:text=getOperation%28%29).
     #[inline]
     pub unsafe fn getOperation(&self) -> Result<CumulativeOperation, Error> {
-        call(&self.0, 2, 722, "ICumulativeLayer::getOperation", ())
+        call(&self.0, 2, 722, "ICumulativeLayer::getOperation", (), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cumulative_layer.html#:~:text=getReverse%28%29).
     #[inline]
     pub unsafe fn getReverse(&self) -> Result<bool, Error> {
-        call(&self.0, 2, 724, "ICumulativeLayer::getReverse", ())
+        call(&self.0, 2, 724, "ICumulativeLayer::getReverse", (), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cumulative_layer.html#:~:text=setExclusive%28%29).
     #[inline]
     pub unsafe fn setExclusive(&self, exclusive: bool) -> Result<(), Error> {
-        call(&self.0, 2, 726, "ICumulativeLayer::setExclusive", (exclusive,))
+        call(&self.0, 2, 726, "ICumulativeLayer::setExclusive", (exclusive,), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cumulative_layer.html#:~:text=setOperation%28%29).
     #[inline]
     pub unsafe fn setOperation(&self, op: CumulativeOperation) -> Result<bool, Error> {
-        call(&self.0, 2, 728, "ICumulativeLayer::setOperation", (op,))
+        call(&self.0, 2, 728, "ICumulativeLayer::setOperation", (op,), is_false)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_cumulative_layer.html#:~:text=setReverse%28%29).
     #[inline]
     pub unsafe fn setReverse(&self, reverse: bool) -> Result<(), Error> {
-        call(&self.0, 2, 730, "ICumulativeLayer::setReverse", (reverse,))
+        call(&self.0, 2, 730, "ICumulativeLayer::setReverse", (reverse,), never)
     }
 }
 
@@ -1434,236 +1588,282 @@ class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IDeb
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IDeconvolutionLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html)." IDeconvolutionLayer: ILayer);
 impl IDeconvolutionLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=getBiasWeights%28%29).
     #[inline]
     pub unsafe fn getBiasWeights(&self) -> Result<Weights, Error> {
-        call_for_struct(&self.0, 2, 458, "IDeconvolutionLayer::getBiasWeights", ())
+        call_for_struct(&self.0, 2, 458, "IDeconvolutionLayer::getBiasWeights", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=getDilationNd%28%29).
     #[inline]
     pub unsafe fn getDilationNd(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 732, "IDeconvolutionLayer::getDilationNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IDeconvolutionLayer::getDilationNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IDeconvolutionLayer::getDilationNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IDeconvolutionLayer::getDilationNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=getKernelSizeNd%28%29).
     #[inline]
     pub unsafe fn getKernelSizeNd(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 735, "IDeconvolutionLayer::getKernelSizeNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IDeconvolutionLayer::getKernelSizeNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IDeconvolutionLayer::getKernelSizeNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IDeconvolutionLayer::getKernelSizeNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=getKernelWeights%28%29).
     #[inline]
     pub unsafe fn getKernelWeights(&self) -> Result<Weights, Error> {
-        call_for_struct(&self.0, 2, 467, "IDeconvolutionLayer::getKernelWeights", ())
+        call_for_struct(&self.0, 2, 467, "IDeconvolutionLayer::getKernelWeights", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=getNbGroups%28%29).
     #[inline]
     pub unsafe fn getNbGroups(&self) -> Result<i64, Error> {
         let callee = find(&self.0, 2, 470, "IDeconvolutionLayer::getNbGroups")?;
-        match callee.form {
-            0 => Ok(callee.call(())),
-            _ => converting("IDeconvolutionLayer::getNbGroups", move || { convert(callee.call::<_, i32>(())) }),
-        }
+        let watch = Watch::start();
+        let result: i64 = match callee.form {
+            0 => callee.call(()),
+            _ => converting("IDeconvolutionLayer::getNbGroups", move || { convert(callee.call::<_, i32>(())) })?,
+        };
+        watch.finish("IDeconvolutionLayer::getNbGroups", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=getNbOutputMaps%28%29).
     #[inline]
     pub unsafe fn getNbOutputMaps(&self) -> Result<i64, Error> {
         let callee = find(&self.0, 2, 473, "IDeconvolutionLayer::getNbOutputMaps")?;
-        match callee.form {
-            0 => Ok(callee.call(())),
-            _ => converting("IDeconvolutionLayer::getNbOutputMaps", move || { convert(callee.call::<_, i32>(())) }),
-        }
+        let watch = Watch::start();
+        let result: i64 = match callee.form {
+            0 => callee.call(()),
+            _ => converting("IDeconvolutionLayer::getNbOutputMaps", move || { convert(callee.call::<_, i32>(())) })?,
+        };
+        watch.finish("IDeconvolutionLayer::getNbOutputMaps", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=getPaddingMode%28%29).
     #[inline]
     pub unsafe fn getPaddingMode(&self) -> Result<PaddingMode, Error> {
-        call(&self.0, 2, 738, "IDeconvolutionLayer::getPaddingMode", ())
+        call(&self.0, 2, 738, "IDeconvolutionLayer::getPaddingMode", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=getPaddingNd%28%29).
     #[inline]
     pub unsafe fn getPaddingNd(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 741, "IDeconvolutionLayer::getPaddingNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IDeconvolutionLayer::getPaddingNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IDeconvolutionLayer::getPaddingNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IDeconvolutionLayer::getPaddingNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=getPostPadding%28%29).
     #[inline]
     pub unsafe fn getPostPadding(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 744, "IDeconvolutionLayer::getPostPadding")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IDeconvolutionLayer::getPostPadding", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IDeconvolutionLayer::getPostPadding", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IDeconvolutionLayer::getPostPadding", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=getPrePadding%28%29).
     #[inline]
     pub unsafe fn getPrePadding(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 747, "IDeconvolutionLayer::getPrePadding")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IDeconvolutionLayer::getPrePadding", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IDeconvolutionLayer::getPrePadding", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IDeconvolutionLayer::getPrePadding", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=getStrideNd%28%29).
     #[inline]
     pub unsafe fn getStrideNd(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 750, "IDeconvolutionLayer::getStrideNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IDeconvolutionLayer::getStrideNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IDeconvolutionLayer::getStrideNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IDeconvolutionLayer::getStrideNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=setBiasWeights%28%29).
     #[inline]
     pub unsafe fn setBiasWeights(&self, weights: Weights) -> Result<(), Error> {
-        call(&self.0, 2, 491, "IDeconvolutionLayer::setBiasWeights", (weights,))
+        let callee = find(&self.0, 2, 491, "IDeconvolutionLayer::setBiasWeights")?;
+        check_value("IDeconvolutionLayer::setBiasWeights", weights.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((weights,));
+        watch.finish("IDeconvolutionLayer::setBiasWeights", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=setDilationNd%28%29).
     #[inline]
     pub unsafe fn setDilationNd(&self, dilation: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 753, "IDeconvolutionLayer::setDilationNd")?;
-        match callee.form {
-            0 => Ok(callee.call((dilation,))),
-            _ => converting("IDeconvolutionLayer::setDilationNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dilation)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((dilation,)),
+            _ => converting("IDeconvolutionLayer::setDilationNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dilation)?,))) })?,
+        };
+        watch.finish("IDeconvolutionLayer::setDilationNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=setKernelSizeNd%28%29).
     #[inline]
     pub unsafe fn setKernelSizeNd(&self, kernelSize: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 756, "IDeconvolutionLayer::setKernelSizeNd")?;
-        match callee.form {
-            0 => Ok(callee.call((kernelSize,))),
-            _ => converting("IDeconvolutionLayer::setKernelSizeNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*kernelSize)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((kernelSize,)),
+            _ => converting("IDeconvolutionLayer::setKernelSizeNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*kernelSize)?,))) })?,
+        };
+        watch.finish("IDeconvolutionLayer::setKernelSizeNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=setKernelWeights%28%29).
     #[inline]
     pub unsafe fn setKernelWeights(&self, weights: Weights) -> Result<(), Error> {
-        call(&self.0, 2, 500, "IDeconvolutionLayer::setKernelWeights", (weights,))
+        let callee = find(&self.0, 2, 500, "IDeconvolutionLayer::setKernelWeights")?;
+        check_value("IDeconvolutionLayer::setKernelWeights", weights.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((weights,));
+        watch.finish("IDeconvolutionLayer::setKernelWeights", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=setNbGroups%28%29).
     #[inline]
     pub unsafe fn setNbGroups(&self, nbGroups: i64) -> Result<(), Error> {
         let callee = find(&self.0, 2, 503, "IDeconvolutionLayer::setNbGroups")?;
-        match callee.form {
-            0 => Ok(callee.call((nbGroups,))),
-            _ => converting("IDeconvolutionLayer::setNbGroups", move || { Ok(callee.call::<_, ()>((convert::<i32>(nbGroups)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((nbGroups,)),
+            _ => converting("IDeconvolutionLayer::setNbGroups", move || { Ok(callee.call::<_, ()>((convert::<i32>(nbGroups)?,))) })?,
+        };
+        watch.finish("IDeconvolutionLayer::setNbGroups", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=setNbOutputMaps%28%29).
     #[inline]
     pub unsafe fn setNbOutputMaps(&self, nbOutputMaps: i64) -> Result<(), Error> {
         let callee = find(&self.0, 2, 506, "IDeconvolutionLayer::setNbOutputMaps")?;
-        match callee.form {
-            0 => Ok(callee.call((nbOutputMaps,))),
-            _ => converting("IDeconvolutionLayer::setNbOutputMaps", move || { Ok(callee.call::<_, ()>((convert::<i32>(nbOutputMaps)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((nbOutputMaps,)),
+            _ => converting("IDeconvolutionLayer::setNbOutputMaps", move || { Ok(callee.call::<_, ()>((convert::<i32>(nbOutputMaps)?,))) })?,
+        };
+        watch.finish("IDeconvolutionLayer::setNbOutputMaps", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=setPaddingMode%28%29).
     #[inline]
     pub unsafe fn setPaddingMode(&self, paddingMode: PaddingMode) -> Result<(), Error> {
-        call(&self.0, 2, 759, "IDeconvolutionLayer::setPaddingMode", (paddingMode,))
+        call(&self.0, 2, 759, "IDeconvolutionLayer::setPaddingMode", (paddingMode,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=setPaddingNd%28%29).
     #[inline]
     pub unsafe fn setPaddingNd(&self, padding: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 762, "IDeconvolutionLayer::setPaddingNd")?;
-        match callee.form {
-            0 => Ok(callee.call((padding,))),
-            _ => converting("IDeconvolutionLayer::setPaddingNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((padding,)),
+            _ => converting("IDeconvolutionLayer::setPaddingNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) })?,
+        };
+        watch.finish("IDeconvolutionLayer::setPaddingNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=setPostPadding%28%29).
     #[inline]
     pub unsafe fn setPostPadding(&self, padding: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 765, "IDeconvolutionLayer::setPostPadding")?;
-        match callee.form {
-            0 => Ok(callee.call((padding,))),
-            _ => converting("IDeconvolutionLayer::setPostPadding", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((padding,)),
+            _ => converting("IDeconvolutionLayer::setPostPadding", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) })?,
+        };
+        watch.finish("IDeconvolutionLayer::setPostPadding", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=setPrePadding%28%29).
     #[inline]
     pub unsafe fn setPrePadding(&self, padding: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 768, "IDeconvolutionLayer::setPrePadding")?;
-        match callee.form {
-            0 => Ok(callee.call((padding,))),
-            _ => converting("IDeconvolutionLayer::setPrePadding", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((padding,)),
+            _ => converting("IDeconvolutionLayer::setPrePadding", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) })?,
+        };
+        watch.finish("IDeconvolutionLayer::setPrePadding", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_deconvolution_layer.html#:~:text=setStrideNd%28%29).
     #[inline]
     pub unsafe fn setStrideNd(&self, stride: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 771, "IDeconvolutionLayer::setStrideNd")?;
-        match callee.form {
-            0 => Ok(callee.call((stride,))),
-            _ => converting("IDeconvolutionLayer::setStrideNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*stride)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((stride,)),
+            _ => converting("IDeconvolutionLayer::setStrideNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*stride)?,))) })?,
+        };
+        watch.finish("IDeconvolutionLayer::setStrideNd", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IDequantizeLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dequantize_layer.html)." IDequantizeLayer: ILayer);
 impl IDequantizeLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dequantize_layer.html#:~:text=getAxis%28%29).
     #[inline]
     pub unsafe fn getAxis(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 6, "IDequantizeLayer::getAxis", ())
+        call(&self.0, 2, 6, "IDequantizeLayer::getAxis", (), never)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dequantize_layer.html#:~:text=getBlockShape%28%29).
     #[inline]
     pub unsafe fn getBlockShape(&self) -> Result<Dims, Error> {
-        call_for_struct(&self.0, 2, 774, "IDequantizeLayer::getBlockShape", ())
+        call_for_struct(&self.0, 2, 774, "IDequantizeLayer::getBlockShape", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dequantize_layer.html#:~:text=getToType%28%29).
     #[inline]
     pub unsafe fn getToType(&self) -> Result<DataType, Error> {
-        call(&self.0, 2, 776, "IDequantizeLayer::getToType", ())
+        call(&self.0, 2, 776, "IDequantizeLayer::getToType", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dequantize_layer.html#:~:text=setAxis%28%29).
     #[inline]
     pub unsafe fn setAxis(&self, axis: i32) -> Result<(), Error> {
-        call(&self.0, 2, 0, "IDequantizeLayer::setAxis", (axis,))
+        call(&self.0, 2, 0, "IDequantizeLayer::setAxis", (axis,), never)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dequantize_layer.html#:~:text=setBlockShape%28%29).
     #[inline]
     pub unsafe fn setBlockShape(&self, blockShape: *const Dims) -> Result<bool, Error> {
-        call(&self.0, 2, 778, "IDequantizeLayer::setBlockShape", (blockShape,))
+        call(&self.0, 2, 778, "IDequantizeLayer::setBlockShape", (blockShape,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dequantize_layer.html#:~:text=setToType%28%29).
     #[inline]
     pub unsafe fn setToType(&self, toType: DataType) -> Result<(), Error> {
-        call(&self.0, 2, 780, "IDequantizeLayer::setToType", (toType,))
+        let callee = find(&self.0, 2, 780, "IDequantizeLayer::setToType")?;
+        check_value("IDequantizeLayer::setToType", toType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((toType,));
+        watch.finish("IDequantizeLayer::setToType", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IDimensionExpr`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dimension_expr.html)." IDimensionExpr);
 impl IDimensionExpr {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dimension_expr.html#:~:text=getConstantValue%28%29).
     #[inline]
     pub unsafe fn getConstantValue(&self) -> Result<i64, Error> {
         let callee = find(&self.0, 1, 782, "IDimensionExpr::getConstantValue")?;
-        match callee.form {
-            0 => Ok(callee.call(())),
-            _ => converting("IDimensionExpr::getConstantValue", move || { convert(callee.call::<_, i32>(())) }),
-        }
+        let watch = Watch::start();
+        let result: i64 = match callee.form {
+            0 => callee.call(()),
+            _ => converting("IDimensionExpr::getConstantValue", move || { convert(callee.call::<_, i32>(())) })?,
+        };
+        watch.finish("IDimensionExpr::getConstantValue", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dimension_expr.html#:~:text=isConstant%28%29).
     #[inline]
     pub unsafe fn isConstant(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 6, "IDimensionExpr::isConstant", ())
+        call(&self.0, 1, 6, "IDimensionExpr::isConstant", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dimension_expr.html#:~:text=isSizeTensor%28%29).
     #[inline]
     pub unsafe fn isSizeTensor(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 776, "IDimensionExpr::isSizeTensor", ())
+        call(&self.0, 1, 776, "IDimensionExpr::isSizeTensor", (), never)
     }
 }
 
@@ -1671,613 +1871,641 @@ class!("In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::
 
 class!("In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IDynamicQuantizeLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dynamic_quantize_layer.html)." IDynamicQuantizeLayer: ILayer);
 impl IDynamicQuantizeLayer {
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dynamic_quantize_layer.html#:~:text=getAxis%28%29).
     #[inline]
     pub unsafe fn getAxis(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 728, "IDynamicQuantizeLayer::getAxis", ())
+        call(&self.0, 2, 728, "IDynamicQuantizeLayer::getAxis", (), never)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dynamic_quantize_layer.html#:~:text=getBlockShape%28%29).
     #[inline]
     pub unsafe fn getBlockShape(&self) -> Result<Dims, Error> {
-        call_for_struct(&self.0, 2, 785, "IDynamicQuantizeLayer::getBlockShape", ())
+        call_for_struct(&self.0, 2, 785, "IDynamicQuantizeLayer::getBlockShape", (), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dynamic_quantize_layer.html#:~:text=getBlockSize%28%29).
     #[inline]
     pub unsafe fn getBlockSize(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 726, "IDynamicQuantizeLayer::getBlockSize", ())
+        call(&self.0, 2, 726, "IDynamicQuantizeLayer::getBlockSize", (), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dynamic_quantize_layer.html#:~:text=getScaleType%28%29).
     #[inline]
     pub unsafe fn getScaleType(&self) -> Result<DataType, Error> {
-        call(&self.0, 2, 730, "IDynamicQuantizeLayer::getScaleType", ())
+        call(&self.0, 2, 730, "IDynamicQuantizeLayer::getScaleType", (), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dynamic_quantize_layer.html#:~:text=getToType%28%29).
     #[inline]
     pub unsafe fn getToType(&self) -> Result<DataType, Error> {
-        call(&self.0, 2, 787, "IDynamicQuantizeLayer::getToType", ())
+        call(&self.0, 2, 787, "IDynamicQuantizeLayer::getToType", (), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dynamic_quantize_layer.html#:~:text=setAxis%28%29).
     #[inline]
     pub unsafe fn setAxis(&self, axis: i32) -> Result<(), Error> {
-        call(&self.0, 2, 722, "IDynamicQuantizeLayer::setAxis", (axis,))
+        call(&self.0, 2, 722, "IDynamicQuantizeLayer::setAxis", (axis,), never)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dynamic_quantize_layer.html#:~:text=setBlockShape%28%29).
     #[inline]
     pub unsafe fn setBlockShape(&self, blockShape: *const Dims) -> Result<(), Error> {
-        call(&self.0, 2, 789, "IDynamicQuantizeLayer::setBlockShape", (blockShape,))
+        call(&self.0, 2, 789, "IDynamicQuantizeLayer::setBlockShape", (blockShape,), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dynamic_quantize_layer.html#:~:text=setBlockSize%28%29).
     #[inline]
     pub unsafe fn setBlockSize(&self, size: i32) -> Result<(), Error> {
-        call(&self.0, 2, 720, "IDynamicQuantizeLayer::setBlockSize", (size,))
+        call(&self.0, 2, 720, "IDynamicQuantizeLayer::setBlockSize", (size,), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dynamic_quantize_layer.html#:~:text=setScaleType%28%29).
     #[inline]
     pub unsafe fn setScaleType(&self, scaleType: DataType) -> Result<(), Error> {
-        call(&self.0, 2, 724, "IDynamicQuantizeLayer::setScaleType", (scaleType,))
+        let callee = find(&self.0, 2, 724, "IDynamicQuantizeLayer::setScaleType")?;
+        check_value("IDynamicQuantizeLayer::setScaleType", scaleType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((scaleType,));
+        watch.finish("IDynamicQuantizeLayer::setScaleType", result, never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_dynamic_quantize_layer.html#:~:text=setToType%28%29).
     #[inline]
     pub unsafe fn setToType(&self, toType: DataType) -> Result<(), Error> {
-        call(&self.0, 2, 791, "IDynamicQuantizeLayer::setToType", (toType,))
+        let callee = find(&self.0, 2, 791, "IDynamicQuantizeLayer::setToType")?;
+        check_value("IDynamicQuantizeLayer::setToType", toType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((toType,));
+        watch.finish("IDynamicQuantizeLayer::setToType", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IEinsumLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_einsum_layer.html)." IEinsumLayer: ILayer);
 impl IEinsumLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_einsum_layer.html#:~:text=getEquation%28%29).
     #[inline]
     pub unsafe fn getEquation(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 2, 0, "IEinsumLayer::getEquation", ())
+        call(&self.0, 2, 0, "IEinsumLayer::getEquation", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_einsum_layer.html#:~:text=setEquation%28%29).
     #[inline]
     pub unsafe fn setEquation(&self, equation: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 2, 6, "IEinsumLayer::setEquation", (equation,))
+        call(&self.0, 2, 6, "IEinsumLayer::setEquation", (equation,), is_false)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IElementWiseLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_element_wise_layer.html)." IElementWiseLayer: ILayer);
 impl IElementWiseLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_element_wise_layer.html#:~:text=getOperation%28%29).
     #[inline]
     pub unsafe fn getOperation(&self) -> Result<ElementWiseOperation, Error> {
-        call(&self.0, 2, 0, "IElementWiseLayer::getOperation", ())
+        call(&self.0, 2, 0, "IElementWiseLayer::getOperation", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_element_wise_layer.html#:~:text=setOperation%28%29).
     #[inline]
     pub unsafe fn setOperation(&self, op: ElementWiseOperation) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IElementWiseLayer::setOperation", (op,))
+        call(&self.0, 2, 6, "IElementWiseLayer::setOperation", (op,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IEngineInspector`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_engine_inspector.html)." IEngineInspector);
 deletable!(IEngineInspector, 192);
 impl IEngineInspector {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_engine_inspector.html#:~:text=getEngineInformation%28%29).
     #[inline]
     pub unsafe fn getEngineInformation(&self, format: LayerInformationFormat) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 793, "IEngineInspector::getEngineInformation", (format,))
+        call(&self.0, 1, 793, "IEngineInspector::getEngineInformation", (format,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_engine_inspector.html#:~:text=getErrorRecorder%28%29).
     #[inline]
     pub unsafe fn getErrorRecorder(&self) -> Result<*mut IErrorRecorder, Error> {
-        call(&self.0, 1, 796, "IEngineInspector::getErrorRecorder", ())
+        call(&self.0, 1, 796, "IEngineInspector::getErrorRecorder", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_engine_inspector.html#:~:text=getExecutionContext%28%29).
     #[inline]
     pub unsafe fn getExecutionContext(&self) -> Result<*const IExecutionContext, Error> {
-        call(&self.0, 1, 799, "IEngineInspector::getExecutionContext", ())
+        call(&self.0, 1, 799, "IEngineInspector::getExecutionContext", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_engine_inspector.html#:~:text=getLayerInformation%28%29).
     #[inline]
     pub unsafe fn getLayerInformation(&self, layerIndex: i32, format: LayerInformationFormat) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 802, "IEngineInspector::getLayerInformation", (layerIndex, format,))
+        call(&self.0, 1, 802, "IEngineInspector::getLayerInformation", (layerIndex, format,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_engine_inspector.html#:~:text=setErrorRecorder%28%29).
     #[inline]
     pub unsafe fn setErrorRecorder(&self, recorder: *mut IErrorRecorder) -> Result<(), Error> {
-        call(&self.0, 1, 805, "IEngineInspector::setErrorRecorder", (recorder,))
+        call(&self.0, 1, 805, "IEngineInspector::setErrorRecorder", (recorder,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_engine_inspector.html#:~:text=setExecutionContext%28%29).
     #[inline]
     pub unsafe fn setExecutionContext(&self, context: *const IExecutionContext) -> Result<bool, Error> {
-        call(&self.0, 1, 808, "IEngineInspector::setExecutionContext", (context,))
+        let callee = find(&self.0, 1, 808, "IEngineInspector::setExecutionContext")?;
+        let watch = Watch::start();
+        let result: bool = callee.call((context,));
+        let result = watch.finish("IEngineInspector::setExecutionContext", result, is_false)?;
+        set_used(self, context, "IEngineInspector::setExecutionContext");
+        Ok(result)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IErrorRecorder`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html)." IErrorRecorder: IVersionedInterface);
 deletable!(IErrorRecorder, 835);
 impl IErrorRecorder {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=clear%28%29).
     #[inline]
     pub unsafe fn clear(&self) -> Result<(), Error> {
-        call(&self.0, 0, 811, "IErrorRecorder::clear", ())
+        call(&self.0, 0, 811, "IErrorRecorder::clear", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=decRefCount%28%29).
     #[inline]
     pub unsafe fn decRefCount(&self) -> Result<i32, Error> {
-        call(&self.0, 0, 814, "IErrorRecorder::decRefCount", ())
+        call(&self.0, 0, 814, "IErrorRecorder::decRefCount", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=getErrorCode%28%29).
     #[inline]
     pub unsafe fn getErrorCode(&self, errorIdx: i32) -> Result<ErrorCode, Error> {
-        call(&self.0, 0, 817, "IErrorRecorder::getErrorCode", (errorIdx,))
+        call(&self.0, 0, 817, "IErrorRecorder::getErrorCode", (errorIdx,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=getErrorDesc%28%29).
     #[inline]
     pub unsafe fn getErrorDesc(&self, errorIdx: i32) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 820, "IErrorRecorder::getErrorDesc", (errorIdx,))
+        call(&self.0, 0, 820, "IErrorRecorder::getErrorDesc", (errorIdx,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=getNbErrors%28%29).
     #[inline]
     pub unsafe fn getNbErrors(&self) -> Result<i32, Error> {
-        call(&self.0, 0, 823, "IErrorRecorder::getNbErrors", ())
+        call(&self.0, 0, 823, "IErrorRecorder::getNbErrors", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=hasOverflowed%28%29).
     #[inline]
     pub unsafe fn hasOverflowed(&self) -> Result<bool, Error> {
-        call(&self.0, 0, 826, "IErrorRecorder::hasOverflowed", ())
+        call(&self.0, 0, 826, "IErrorRecorder::hasOverflowed", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=incRefCount%28%29).
     #[inline]
     pub unsafe fn incRefCount(&self) -> Result<i32, Error> {
-        call(&self.0, 0, 829, "IErrorRecorder::incRefCount", ())
+        call(&self.0, 0, 829, "IErrorRecorder::incRefCount", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=reportError%28%29).
     #[inline]
     pub unsafe fn reportError(&self, val: ErrorCode, desc: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 0, 832, "IErrorRecorder::reportError", (val, desc,))
+        let callee = find(&self.0, 0, 832, "IErrorRecorder::reportError")?;
+        let result: bool = callee.call((val, desc,));
+        Ok(result)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IExecutionContext`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html)." IExecutionContext);
 deletable!(IExecutionContext, 192);
 impl IExecutionContext {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=allInputDimensionsSpecified%28%29).
     #[inline]
     pub unsafe fn allInputDimensionsSpecified(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 838, "IExecutionContext::allInputDimensionsSpecified", ())
+        call(&self.0, 1, 838, "IExecutionContext::allInputDimensionsSpecified", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_execution_context.html#:~:text=allInputShapesSpecified%28%29).
     #[inline]
     pub unsafe fn allInputShapesSpecified(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 841, "IExecutionContext::allInputShapesSpecified", ())
+        call(&self.0, 1, 841, "IExecutionContext::allInputShapesSpecified", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=enqueueV3%28%29).
     #[inline]
     pub unsafe fn enqueueV3(&self, stream: cudaStream_t) -> Result<bool, Error> {
-        call(&self.0, 1, 844, "IExecutionContext::enqueueV3", (stream,))
+        call(&self.0, 1, 844, "IExecutionContext::enqueueV3", (stream,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=executeV2%28%29).
     #[inline]
     pub unsafe fn executeV2(&self, bindings: *const *mut c_void) -> Result<bool, Error> {
-        call(&self.0, 1, 848, "IExecutionContext::executeV2", (bindings,))
+        call(&self.0, 1, 848, "IExecutionContext::executeV2", (bindings,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getDebugListener%28%29).
     #[inline]
     pub unsafe fn getDebugListener(&self) -> Result<*mut IDebugListener, Error> {
-        call(&self.0, 1, 852, "IExecutionContext::getDebugListener", ())
+        call(&self.0, 1, 852, "IExecutionContext::getDebugListener", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getDebugState%28%29).
     #[inline]
     pub unsafe fn getDebugState(&self, name: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 1, 855, "IExecutionContext::getDebugState", (name,))
+        call(&self.0, 1, 855, "IExecutionContext::getDebugState", (name,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getDebugSync%28%29).
     #[inline]
     pub unsafe fn getDebugSync(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 858, "IExecutionContext::getDebugSync", ())
+        call(&self.0, 1, 858, "IExecutionContext::getDebugSync", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getEngine%28%29).
     #[inline]
     pub unsafe fn getEngine(&self) -> Result<*const ICudaEngine, Error> {
-        call(&self.0, 1, 861, "IExecutionContext::getEngine", ())
+        call(&self.0, 1, 861, "IExecutionContext::getEngine", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getEnqueueEmitsProfile%28%29).
     #[inline]
     pub unsafe fn getEnqueueEmitsProfile(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 864, "IExecutionContext::getEnqueueEmitsProfile", ())
+        call(&self.0, 1, 864, "IExecutionContext::getEnqueueEmitsProfile", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getErrorRecorder%28%29).
     #[inline]
     pub unsafe fn getErrorRecorder(&self) -> Result<*mut IErrorRecorder, Error> {
-        call(&self.0, 1, 868, "IExecutionContext::getErrorRecorder", ())
+        call(&self.0, 1, 868, "IExecutionContext::getErrorRecorder", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getInputConsumedEvent%28%29).
     #[inline]
     pub unsafe fn getInputConsumedEvent(&self) -> Result<cudaEvent_t, Error> {
-        call(&self.0, 1, 872, "IExecutionContext::getInputConsumedEvent", ())
+        call(&self.0, 1, 872, "IExecutionContext::getInputConsumedEvent", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getMaxOutputSize%28%29).
     #[inline]
     pub unsafe fn getMaxOutputSize(&self, tensorName: *const c_char) -> Result<i64, Error> {
-        call(&self.0, 1, 876, "IExecutionContext::getMaxOutputSize", (tensorName,))
+        call(&self.0, 1, 876, "IExecutionContext::getMaxOutputSize", (tensorName,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getName%28%29).
     #[inline]
     pub unsafe fn getName(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 880, "IExecutionContext::getName", ())
+        call(&self.0, 1, 880, "IExecutionContext::getName", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getNvtxVerbosity%28%29).
     #[inline]
     pub unsafe fn getNvtxVerbosity(&self) -> Result<ProfilingVerbosity, Error> {
-        call(&self.0, 1, 883, "IExecutionContext::getNvtxVerbosity", ())
+        call(&self.0, 1, 883, "IExecutionContext::getNvtxVerbosity", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getOptimizationProfile%28%29).
     #[inline]
     pub unsafe fn getOptimizationProfile(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 887, "IExecutionContext::getOptimizationProfile", ())
+        call(&self.0, 1, 887, "IExecutionContext::getOptimizationProfile", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn getOutputAllocator(&self, tensorName: *const c_char) -> Result<*mut IOutputAllocator, Error> {
-        call(&self.0, 1, 890, "IExecutionContext::getOutputAllocator", (tensorName,))
+    pub(crate) unsafe fn getOutputAllocator_raw(&self, tensorName: *const c_char) -> Result<*mut IOutputAllocator, Error> {
+        call(&self.0, 1, 890, "IExecutionContext::getOutputAllocator", (tensorName,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getOutputTensorAddress%28%29).
     #[inline]
     pub unsafe fn getOutputTensorAddress(&self, tensorName: *const c_char) -> Result<*mut c_void, Error> {
-        call(&self.0, 1, 894, "IExecutionContext::getOutputTensorAddress", (tensorName,))
+        call(&self.0, 1, 894, "IExecutionContext::getOutputTensorAddress", (tensorName,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getPersistentCacheLimit%28%29).
     #[inline]
     pub unsafe fn getPersistentCacheLimit(&self) -> Result<usize, Error> {
-        call(&self.0, 1, 898, "IExecutionContext::getPersistentCacheLimit", ())
+        call(&self.0, 1, 898, "IExecutionContext::getPersistentCacheLimit", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getProfiler%28%29).
     #[inline]
     pub unsafe fn getProfiler(&self) -> Result<*mut IProfiler, Error> {
-        call(&self.0, 1, 902, "IExecutionContext::getProfiler", ())
+        call(&self.0, 1, 902, "IExecutionContext::getProfiler", (), never)
     }
-    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getRuntimeConfig%28%29).
     #[inline]
     pub unsafe fn getRuntimeConfig(&self) -> Result<*mut IRuntimeConfig, Error> {
-        call(&self.0, 1, 905, "IExecutionContext::getRuntimeConfig", ())
+        call(&self.0, 1, 905, "IExecutionContext::getRuntimeConfig", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getTemporaryStorageAllocator%28%29).
     #[inline]
     pub unsafe fn getTemporaryStorageAllocator(&self) -> Result<*mut IGpuAllocator, Error> {
-        call(&self.0, 1, 908, "IExecutionContext::getTemporaryStorageAllocator", ())
+        call(&self.0, 1, 908, "IExecutionContext::getTemporaryStorageAllocator", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getTensorAddress%28%29).
     #[inline]
     pub unsafe fn getTensorAddress(&self, tensorName: *const c_char) -> Result<*const c_void, Error> {
-        call(&self.0, 1, 912, "IExecutionContext::getTensorAddress", (tensorName,))
+        call(&self.0, 1, 912, "IExecutionContext::getTensorAddress", (tensorName,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getTensorShape%28%29).
     #[inline]
     pub unsafe fn getTensorShape(&self, tensorName: *const c_char) -> Result<Dims, Error> {
         let callee = find(&self.0, 1, 916, "IExecutionContext::getTensorShape")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct((tensorName,))),
-            _ => converting("IExecutionContext::getTensorShape", move || { convert(callee.call_for_struct::<_, Dims64_v8>((tensorName,))) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct((tensorName,)),
+            _ => converting("IExecutionContext::getTensorShape", move || { convert(callee.call_for_struct::<_, Dims64_v8>((tensorName,))) })?,
+        };
+        watch.finish("IExecutionContext::getTensorShape", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getTensorStrides%28%29).
     #[inline]
     pub unsafe fn getTensorStrides(&self, tensorName: *const c_char) -> Result<Dims, Error> {
         let callee = find(&self.0, 1, 920, "IExecutionContext::getTensorStrides")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct((tensorName,))),
-            _ => converting("IExecutionContext::getTensorStrides", move || { convert(callee.call_for_struct::<_, Dims64_v8>((tensorName,))) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct((tensorName,)),
+            _ => converting("IExecutionContext::getTensorStrides", move || { convert(callee.call_for_struct::<_, Dims64_v8>((tensorName,))) })?,
+        };
+        watch.finish("IExecutionContext::getTensorStrides", result, never)
     }
-    /// In TensorRT 10.12 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.12 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getUnfusedTensorsDebugState%28%29).
     #[inline]
     pub unsafe fn getUnfusedTensorsDebugState(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 924, "IExecutionContext::getUnfusedTensorsDebugState", ())
+        call(&self.0, 1, 924, "IExecutionContext::getUnfusedTensorsDebugState", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=inferShapes%28%29).
     #[inline]
     pub unsafe fn inferShapes(&self, nbMaxNames: i32, tensorNames: *mut *const c_char) -> Result<i32, Error> {
-        call(&self.0, 1, 927, "IExecutionContext::inferShapes", (nbMaxNames, tensorNames,))
+        call(&self.0, 1, 927, "IExecutionContext::inferShapes", (nbMaxNames, tensorNames,), |status| *status < 0)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=isStreamCapturable%28%29).
     #[inline]
     pub unsafe fn isStreamCapturable(&self, stream: cudaStream_t) -> Result<bool, Error> {
-        call(&self.0, 1, 931, "IExecutionContext::isStreamCapturable", (stream,))
+        call(&self.0, 1, 931, "IExecutionContext::isStreamCapturable", (stream,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=reportToProfiler%28%29).
     #[inline]
     pub unsafe fn reportToProfiler(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 933, "IExecutionContext::reportToProfiler", ())
+        call(&self.0, 1, 933, "IExecutionContext::reportToProfiler", (), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setAllTensorsDebugState%28%29).
     #[inline]
     pub unsafe fn setAllTensorsDebugState(&self, flag: bool) -> Result<bool, Error> {
-        call(&self.0, 1, 937, "IExecutionContext::setAllTensorsDebugState", (flag,))
+        call(&self.0, 1, 937, "IExecutionContext::setAllTensorsDebugState", (flag,), is_false)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setAuxStreams%28%29).
     #[inline]
     pub unsafe fn setAuxStreams(&self, auxStreams: *mut cudaStream_t, nbStreams: i32) -> Result<(), Error> {
-        call(&self.0, 1, 940, "IExecutionContext::setAuxStreams", (auxStreams, nbStreams,))
+        call(&self.0, 1, 940, "IExecutionContext::setAuxStreams", (auxStreams, nbStreams,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setCommunicator%28%29).
     #[inline]
     pub unsafe fn setCommunicator(&self, communicator: *mut c_void) -> Result<bool, Error> {
-        call(&self.0, 1, 944, "IExecutionContext::setCommunicator", (communicator,))
+        call(&self.0, 1, 944, "IExecutionContext::setCommunicator", (communicator,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setDebugListener%28%29).
     #[inline]
     pub unsafe fn setDebugListener(&self, listener: *mut IDebugListener) -> Result<bool, Error> {
-        call(&self.0, 1, 947, "IExecutionContext::setDebugListener", (listener,))
+        call(&self.0, 1, 947, "IExecutionContext::setDebugListener", (listener,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setDebugSync%28%29).
     #[inline]
     pub unsafe fn setDebugSync(&self, sync: bool) -> Result<(), Error> {
-        call(&self.0, 1, 950, "IExecutionContext::setDebugSync", (sync,))
+        call(&self.0, 1, 950, "IExecutionContext::setDebugSync", (sync,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setDeviceMemory%28%29).
     #[inline]
     pub unsafe fn setDeviceMemory(&self, memory: *mut c_void) -> Result<(), Error> {
-        call(&self.0, 1, 953, "IExecutionContext::setDeviceMemory", (memory,))
+        call(&self.0, 1, 953, "IExecutionContext::setDeviceMemory", (memory,), never)
     }
-    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setDeviceMemoryV2%28%29).
     #[inline]
     pub unsafe fn setDeviceMemoryV2(&self, memory: *mut c_void, size: i64) -> Result<(), Error> {
-        call(&self.0, 1, 956, "IExecutionContext::setDeviceMemoryV2", (memory, size,))
+        call(&self.0, 1, 956, "IExecutionContext::setDeviceMemoryV2", (memory, size,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setEnqueueEmitsProfile%28%29).
     #[inline]
     pub unsafe fn setEnqueueEmitsProfile(&self, enqueueEmitsProfile: bool) -> Result<(), Error> {
-        call(&self.0, 1, 959, "IExecutionContext::setEnqueueEmitsProfile", (enqueueEmitsProfile,))
+        call(&self.0, 1, 959, "IExecutionContext::setEnqueueEmitsProfile", (enqueueEmitsProfile,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setErrorRecorder%28%29).
     #[inline]
     pub unsafe fn setErrorRecorder(&self, recorder: *mut IErrorRecorder) -> Result<(), Error> {
-        call(&self.0, 1, 963, "IExecutionContext::setErrorRecorder", (recorder,))
+        call(&self.0, 1, 963, "IExecutionContext::setErrorRecorder", (recorder,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setInputConsumedEvent%28%29).
     #[inline]
     pub unsafe fn setInputConsumedEvent(&self, event: cudaEvent_t) -> Result<bool, Error> {
-        call(&self.0, 1, 967, "IExecutionContext::setInputConsumedEvent", (event,))
+        call(&self.0, 1, 967, "IExecutionContext::setInputConsumedEvent", (event,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn setInputShape(&self, tensorName: *const c_char, dims: *const Dims) -> Result<bool, Error> {
+    pub(crate) unsafe fn setInputShape_raw(&self, tensorName: *const c_char, dims: *const Dims) -> Result<bool, Error> {
         let callee = find(&self.0, 1, 971, "IExecutionContext::setInputShape")?;
-        match callee.form {
-            0 => Ok(callee.call((tensorName, dims,))),
-            _ => converting("IExecutionContext::setInputShape", move || { Ok(callee.call::<_, bool>((tensorName, copies::<_, Dims64_v8>(dims, 1)?.as_ptr(),))) }),
-        }
+        let watch = Watch::start();
+        let result: bool = match callee.form {
+            0 => callee.call((tensorName, dims,)),
+            _ => converting("IExecutionContext::setInputShape", move || { Ok(callee.call::<_, bool>((tensorName, copies::<_, Dims64_v8>(dims, 1)?.as_ptr(),))) })?,
+        };
+        watch.finish("IExecutionContext::setInputShape", result, is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setInputTensorAddress%28%29).
     #[inline]
     pub unsafe fn setInputTensorAddress(&self, tensorName: *const c_char, data: *const c_void) -> Result<bool, Error> {
-        call(&self.0, 1, 975, "IExecutionContext::setInputTensorAddress", (tensorName, data,))
+        call(&self.0, 1, 975, "IExecutionContext::setInputTensorAddress", (tensorName, data,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setName%28%29).
     #[inline]
     pub unsafe fn setName(&self, name: *const c_char) -> Result<(), Error> {
-        call(&self.0, 1, 979, "IExecutionContext::setName", (name,))
+        call(&self.0, 1, 979, "IExecutionContext::setName", (name,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setNvtxVerbosity%28%29).
     #[inline]
     pub unsafe fn setNvtxVerbosity(&self, verbosity: ProfilingVerbosity) -> Result<bool, Error> {
-        call(&self.0, 1, 982, "IExecutionContext::setNvtxVerbosity", (verbosity,))
+        call(&self.0, 1, 982, "IExecutionContext::setNvtxVerbosity", (verbosity,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setOptimizationProfileAsync%28%29).
     #[inline]
     pub unsafe fn setOptimizationProfileAsync(&self, profileIndex: i32, stream: cudaStream_t) -> Result<bool, Error> {
-        call(&self.0, 1, 986, "IExecutionContext::setOptimizationProfileAsync", (profileIndex, stream,))
+        call(&self.0, 1, 986, "IExecutionContext::setOptimizationProfileAsync", (profileIndex, stream,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn setOutputAllocator(&self, tensorName: *const c_char, outputAllocator: *mut IOutputAllocator) -> Result<bool, Error> {
-        call(&self.0, 1, 990, "IExecutionContext::setOutputAllocator", (tensorName, outputAllocator,))
+    pub(crate) unsafe fn setOutputAllocator_raw(&self, tensorName: *const c_char, outputAllocator: *mut IOutputAllocator) -> Result<bool, Error> {
+        call(&self.0, 1, 990, "IExecutionContext::setOutputAllocator", (tensorName, outputAllocator,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setOutputTensorAddress%28%29).
     #[inline]
     pub unsafe fn setOutputTensorAddress(&self, tensorName: *const c_char, data: *mut c_void) -> Result<bool, Error> {
-        call(&self.0, 1, 994, "IExecutionContext::setOutputTensorAddress", (tensorName, data,))
+        call(&self.0, 1, 994, "IExecutionContext::setOutputTensorAddress", (tensorName, data,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setPersistentCacheLimit%28%29).
     #[inline]
     pub unsafe fn setPersistentCacheLimit(&self, size: usize) -> Result<(), Error> {
-        call(&self.0, 1, 997, "IExecutionContext::setPersistentCacheLimit", (size,))
+        call(&self.0, 1, 997, "IExecutionContext::setPersistentCacheLimit", (size,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setProfiler%28%29).
     #[inline]
     pub unsafe fn setProfiler(&self, profiler: *mut IProfiler) -> Result<(), Error> {
-        call(&self.0, 1, 1001, "IExecutionContext::setProfiler", (profiler,))
+        call(&self.0, 1, 1001, "IExecutionContext::setProfiler", (profiler,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setTemporaryStorageAllocator%28%29).
     #[inline]
     pub unsafe fn setTemporaryStorageAllocator(&self, allocator: *mut IGpuAllocator) -> Result<bool, Error> {
-        call(&self.0, 1, 1004, "IExecutionContext::setTemporaryStorageAllocator", (allocator,))
+        call(&self.0, 1, 1004, "IExecutionContext::setTemporaryStorageAllocator", (allocator,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setTensorAddress%28%29).
     #[inline]
     pub unsafe fn setTensorAddress(&self, tensorName: *const c_char, data: *mut c_void) -> Result<bool, Error> {
-        call(&self.0, 1, 1008, "IExecutionContext::setTensorAddress", (tensorName, data,))
+        call(&self.0, 1, 1008, "IExecutionContext::setTensorAddress", (tensorName, data,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setTensorDebugState%28%29).
     #[inline]
     pub unsafe fn setTensorDebugState(&self, name: *const c_char, flag: bool) -> Result<bool, Error> {
-        call(&self.0, 1, 1012, "IExecutionContext::setTensorDebugState", (name, flag,))
+        call(&self.0, 1, 1012, "IExecutionContext::setTensorDebugState", (name, flag,), is_false)
     }
-    /// In TensorRT 10.12 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.12 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setUnfusedTensorsDebugState%28%29).
     #[inline]
     pub unsafe fn setUnfusedTensorsDebugState(&self, flag: bool) -> Result<bool, Error> {
-        call(&self.0, 1, 1015, "IExecutionContext::setUnfusedTensorsDebugState", (flag,))
+        call(&self.0, 1, 1015, "IExecutionContext::setUnfusedTensorsDebugState", (flag,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=updateDeviceMemorySizeForShapes%28%29).
     #[inline]
     pub unsafe fn updateDeviceMemorySizeForShapes(&self) -> Result<usize, Error> {
-        call(&self.0, 1, 1018, "IExecutionContext::updateDeviceMemorySizeForShapes", ())
+        call(&self.0, 1, 1018, "IExecutionContext::updateDeviceMemorySizeForShapes", (), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IExprBuilder`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_expr_builder.html)." IExprBuilder);
 impl IExprBuilder {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_expr_builder.html#:~:text=constant%28%29).
     #[inline]
     pub unsafe fn constant(&self, value: i64) -> Result<*const IDimensionExpr, Error> {
         let callee = find(&self.0, 1, 1021, "IExprBuilder::constant")?;
-        match callee.form {
-            0 => Ok(callee.call((value,))),
-            _ => converting("IExprBuilder::constant", move || { Ok(callee.call::<_, *const IDimensionExpr>((convert::<i32>(value)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: *const IDimensionExpr = match callee.form {
+            0 => callee.call((value,)),
+            _ => converting("IExprBuilder::constant", move || { Ok(callee.call::<_, *const IDimensionExpr>((convert::<i32>(value)?,))) })?,
+        };
+        watch.finish("IExprBuilder::constant", result, |pointer| pointer.is_null())
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_expr_builder.html#:~:text=declareSizeTensor%28%29).
     #[inline]
     pub unsafe fn declareSizeTensor(&self, outputIndex: i32, opt: *const IDimensionExpr, upper: *const IDimensionExpr) -> Result<*const IDimensionExpr, Error> {
-        call(&self.0, 1, 776, "IExprBuilder::declareSizeTensor", (outputIndex, opt, upper,))
+        call(&self.0, 1, 776, "IExprBuilder::declareSizeTensor", (outputIndex, opt, upper,), |pointer| pointer.is_null())
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_expr_builder.html#:~:text=operation%28%29).
     #[inline]
     pub unsafe fn operation(&self, op: DimensionOperation, first: *const IDimensionExpr, second: *const IDimensionExpr) -> Result<*const IDimensionExpr, Error> {
-        call(&self.0, 1, 0, "IExprBuilder::operation", (op, first, second,))
+        call(&self.0, 1, 0, "IExprBuilder::operation", (op, first, second,), |pointer| pointer.is_null())
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IFillLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html)." IFillLayer: ILayer);
 impl IFillLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=getAlpha%28%29).
     #[inline]
     pub unsafe fn getAlpha(&self) -> Result<f64, Error> {
-        call(&self.0, 2, 4, "IFillLayer::getAlpha", ())
+        call(&self.0, 2, 4, "IFillLayer::getAlpha", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=getAlphaInt64%28%29).
     #[inline]
     pub unsafe fn getAlphaInt64(&self) -> Result<i64, Error> {
-        call(&self.0, 2, 1024, "IFillLayer::getAlphaInt64", ())
+        call(&self.0, 2, 1024, "IFillLayer::getAlphaInt64", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=getBeta%28%29).
     #[inline]
     pub unsafe fn getBeta(&self) -> Result<f64, Error> {
-        call(&self.0, 2, 1026, "IFillLayer::getBeta", ())
+        call(&self.0, 2, 1026, "IFillLayer::getBeta", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=getBetaInt64%28%29).
     #[inline]
     pub unsafe fn getBetaInt64(&self) -> Result<i64, Error> {
-        call(&self.0, 2, 1028, "IFillLayer::getBetaInt64", ())
+        call(&self.0, 2, 1028, "IFillLayer::getBetaInt64", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=getDimensions%28%29).
     #[inline]
     pub unsafe fn getDimensions(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 782, "IFillLayer::getDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IFillLayer::getDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IFillLayer::getDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IFillLayer::getDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=getOperation%28%29).
     #[inline]
     pub unsafe fn getOperation(&self) -> Result<FillOperation, Error> {
-        call(&self.0, 2, 10, "IFillLayer::getOperation", ())
+        call(&self.0, 2, 10, "IFillLayer::getOperation", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=getToType%28%29).
     #[inline]
     pub unsafe fn getToType(&self) -> Result<DataType, Error> {
-        call(&self.0, 2, 1030, "IFillLayer::getToType", ())
+        call(&self.0, 2, 1030, "IFillLayer::getToType", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=isAlphaBetaInt64%28%29).
     #[inline]
     pub unsafe fn isAlphaBetaInt64(&self) -> Result<bool, Error> {
-        call(&self.0, 2, 1032, "IFillLayer::isAlphaBetaInt64", ())
+        call(&self.0, 2, 1032, "IFillLayer::isAlphaBetaInt64", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=setAlpha%28%29).
     #[inline]
     pub unsafe fn setAlpha(&self, alpha: f64) -> Result<(), Error> {
-        call(&self.0, 2, 2, "IFillLayer::setAlpha", (alpha,))
+        call(&self.0, 2, 2, "IFillLayer::setAlpha", (alpha,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=setAlphaInt64%28%29).
     #[inline]
     pub unsafe fn setAlphaInt64(&self, alpha: i64) -> Result<(), Error> {
-        call(&self.0, 2, 1034, "IFillLayer::setAlphaInt64", (alpha,))
+        call(&self.0, 2, 1034, "IFillLayer::setAlphaInt64", (alpha,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=setBeta%28%29).
     #[inline]
     pub unsafe fn setBeta(&self, beta: f64) -> Result<(), Error> {
-        call(&self.0, 2, 1036, "IFillLayer::setBeta", (beta,))
+        call(&self.0, 2, 1036, "IFillLayer::setBeta", (beta,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=setBetaInt64%28%29).
     #[inline]
     pub unsafe fn setBetaInt64(&self, beta: i64) -> Result<(), Error> {
-        call(&self.0, 2, 1038, "IFillLayer::setBetaInt64", (beta,))
+        call(&self.0, 2, 1038, "IFillLayer::setBetaInt64", (beta,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=setDimensions%28%29).
     #[inline]
     pub unsafe fn setDimensions(&self, dimensions: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 1021, "IFillLayer::setDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call((dimensions,))),
-            _ => converting("IFillLayer::setDimensions", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dimensions)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((dimensions,)),
+            _ => converting("IFillLayer::setDimensions", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dimensions)?,))) })?,
+        };
+        watch.finish("IFillLayer::setDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=setOperation%28%29).
     #[inline]
     pub unsafe fn setOperation(&self, op: FillOperation) -> Result<(), Error> {
-        call(&self.0, 2, 8, "IFillLayer::setOperation", (op,))
+        call(&self.0, 2, 8, "IFillLayer::setOperation", (op,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_fill_layer.html#:~:text=setToType%28%29).
     #[inline]
     pub unsafe fn setToType(&self, toType: DataType) -> Result<(), Error> {
-        call(&self.0, 2, 1040, "IFillLayer::setToType", (toType,))
+        let callee = find(&self.0, 2, 1040, "IFillLayer::setToType")?;
+        check_value("IFillLayer::setToType", toType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((toType,));
+        watch.finish("IFillLayer::setToType", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IGatherLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_gather_layer.html)." IGatherLayer: ILayer);
 impl IGatherLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_gather_layer.html#:~:text=getGatherAxis%28%29).
     #[inline]
     pub unsafe fn getGatherAxis(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 0, "IGatherLayer::getGatherAxis", ())
+        call(&self.0, 2, 0, "IGatherLayer::getGatherAxis", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_gather_layer.html#:~:text=getMode%28%29).
     #[inline]
     pub unsafe fn getMode(&self) -> Result<GatherMode, Error> {
-        call(&self.0, 2, 4, "IGatherLayer::getMode", ())
+        call(&self.0, 2, 4, "IGatherLayer::getMode", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_gather_layer.html#:~:text=getNbElementWiseDims%28%29).
     #[inline]
     pub unsafe fn getNbElementWiseDims(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 10, "IGatherLayer::getNbElementWiseDims", ())
+        call(&self.0, 2, 10, "IGatherLayer::getNbElementWiseDims", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_gather_layer.html#:~:text=setGatherAxis%28%29).
     #[inline]
     pub unsafe fn setGatherAxis(&self, axis: i32) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IGatherLayer::setGatherAxis", (axis,))
+        call(&self.0, 2, 6, "IGatherLayer::setGatherAxis", (axis,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_gather_layer.html#:~:text=setMode%28%29).
     #[inline]
     pub unsafe fn setMode(&self, mode: GatherMode) -> Result<(), Error> {
-        call(&self.0, 2, 2, "IGatherLayer::setMode", (mode,))
+        call(&self.0, 2, 2, "IGatherLayer::setMode", (mode,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_gather_layer.html#:~:text=setNbElementWiseDims%28%29).
     #[inline]
     pub unsafe fn setNbElementWiseDims(&self, elementWiseDims: i32) -> Result<(), Error> {
-        call(&self.0, 2, 8, "IGatherLayer::setNbElementWiseDims", (elementWiseDims,))
+        call(&self.0, 2, 8, "IGatherLayer::setNbElementWiseDims", (elementWiseDims,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IGpuAllocator`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_allocator.html)." IGpuAllocator: IVersionedInterface);
 impl IGpuAllocator {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_allocator.html#:~:text=allocate%28%29).
     #[inline]
     pub unsafe fn allocate(&self, size: u64, alignment: u64, flags: AllocatorFlags) -> Result<*mut c_void, Error> {
-        call(&self.0, 0, 1042, "IGpuAllocator::allocate", (size, alignment, flags,))
+        call(&self.0, 0, 1042, "IGpuAllocator::allocate", (size, alignment, flags,), is_null)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_allocator.html#:~:text=allocateAsync%28%29).
     #[inline]
     pub unsafe fn allocateAsync(&self, size: u64, alignment: u64, flags: AllocatorFlags, arg3: cudaStream_t) -> Result<*mut c_void, Error> {
-        call(&self.0, 0, 1045, "IGpuAllocator::allocateAsync", (size, alignment, flags, arg3,))
+        call(&self.0, 0, 1045, "IGpuAllocator::allocateAsync", (size, alignment, flags, arg3,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_allocator.html#:~:text=deallocate%28%29).
     #[inline]
     pub unsafe fn deallocate(&self, memory: *mut c_void) -> Result<bool, Error> {
-        call(&self.0, 0, 793, "IGpuAllocator::deallocate", (memory,))
+        call(&self.0, 0, 793, "IGpuAllocator::deallocate", (memory,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_allocator.html#:~:text=deallocateAsync%28%29).
     #[inline]
     pub unsafe fn deallocateAsync(&self, memory: *mut c_void, arg1: cudaStream_t) -> Result<bool, Error> {
-        call(&self.0, 0, 1047, "IGpuAllocator::deallocateAsync", (memory, arg1,))
+        call(&self.0, 0, 1047, "IGpuAllocator::deallocateAsync", (memory, arg1,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_allocator.html#:~:text=reallocate%28%29).
     #[inline]
     pub unsafe fn reallocate(&self, arg0: *mut c_void, arg1: u64, arg2: u64) -> Result<*mut c_void, Error> {
-        call(&self.0, 0, 802, "IGpuAllocator::reallocate", (arg0, arg1, arg2,))
+        call(&self.0, 0, 802, "IGpuAllocator::reallocate", (arg0, arg1, arg2,), is_null)
     }
 }
 
@@ -2285,55 +2513,55 @@ class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IGpu
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IGridSampleLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_grid_sample_layer.html)." IGridSampleLayer: ILayer);
 impl IGridSampleLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_grid_sample_layer.html#:~:text=getAlignCorners%28%29).
     #[inline]
     pub unsafe fn getAlignCorners(&self) -> Result<bool, Error> {
-        call(&self.0, 2, 10, "IGridSampleLayer::getAlignCorners", ())
+        call(&self.0, 2, 10, "IGridSampleLayer::getAlignCorners", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_grid_sample_layer.html#:~:text=getInterpolationMode%28%29).
     #[inline]
     pub unsafe fn getInterpolationMode(&self) -> Result<InterpolationMode, Error> {
-        call(&self.0, 2, 0, "IGridSampleLayer::getInterpolationMode", ())
+        call(&self.0, 2, 0, "IGridSampleLayer::getInterpolationMode", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_grid_sample_layer.html#:~:text=getSampleMode%28%29).
     #[inline]
     pub unsafe fn getSampleMode(&self) -> Result<SampleMode, Error> {
-        call(&self.0, 2, 4, "IGridSampleLayer::getSampleMode", ())
+        call(&self.0, 2, 4, "IGridSampleLayer::getSampleMode", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_grid_sample_layer.html#:~:text=setAlignCorners%28%29).
     #[inline]
     pub unsafe fn setAlignCorners(&self, alignCorners: bool) -> Result<(), Error> {
-        call(&self.0, 2, 8, "IGridSampleLayer::setAlignCorners", (alignCorners,))
+        call(&self.0, 2, 8, "IGridSampleLayer::setAlignCorners", (alignCorners,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_grid_sample_layer.html#:~:text=setInterpolationMode%28%29).
     #[inline]
     pub unsafe fn setInterpolationMode(&self, mode: InterpolationMode) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IGridSampleLayer::setInterpolationMode", (mode,))
+        call(&self.0, 2, 6, "IGridSampleLayer::setInterpolationMode", (mode,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_grid_sample_layer.html#:~:text=setSampleMode%28%29).
     #[inline]
     pub unsafe fn setSampleMode(&self, mode: SampleMode) -> Result<bool, Error> {
-        call(&self.0, 2, 2, "IGridSampleLayer::setSampleMode", (mode,))
+        call(&self.0, 2, 2, "IGridSampleLayer::setSampleMode", (mode,), is_false)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IHostMemory`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_host_memory.html)." IHostMemory);
 deletable!(IHostMemory, 192);
 impl IHostMemory {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_host_memory.html#:~:text=data%28%29).
     #[inline]
     pub unsafe fn data(&self) -> Result<*mut c_void, Error> {
-        call(&self.0, 1, 6, "IHostMemory::data", ())
+        call(&self.0, 1, 6, "IHostMemory::data", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_host_memory.html#:~:text=size%28%29).
     #[inline]
     pub unsafe fn size(&self) -> Result<usize, Error> {
-        call(&self.0, 1, 0, "IHostMemory::size", ())
+        call(&self.0, 1, 0, "IHostMemory::size", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_host_memory.html#:~:text=type%28%29).
     #[inline]
     pub unsafe fn type_(&self) -> Result<DataType, Error> {
-        call(&self.0, 1, 8, "IHostMemory::type_", ())
+        call(&self.0, 1, 8, "IHostMemory::type", (), never)
     }
 }
 
@@ -2341,39 +2569,39 @@ class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1:
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IIfConditional`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_if_conditional.html)." IIfConditional);
 impl IIfConditional {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_if_conditional.html#:~:text=addInput%28%29).
     #[inline]
     pub unsafe fn addInput(&self, input: *mut ITensor) -> Result<*mut IIfConditionalInputLayer, Error> {
-        call(&self.0, 1, 0, "IIfConditional::addInput", (input,))
+        call(&self.0, 1, 0, "IIfConditional::addInput", (input,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_if_conditional.html#:~:text=addOutput%28%29).
     #[inline]
     pub unsafe fn addOutput(&self, trueSubgraphOutput: *mut ITensor, falseSubgraphOutput: *mut ITensor) -> Result<*mut IIfConditionalOutputLayer, Error> {
-        call(&self.0, 1, 8, "IIfConditional::addOutput", (trueSubgraphOutput, falseSubgraphOutput,))
+        call(&self.0, 1, 8, "IIfConditional::addOutput", (trueSubgraphOutput, falseSubgraphOutput,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_if_conditional.html#:~:text=getName%28%29).
     #[inline]
     pub unsafe fn getName(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 2, "IIfConditional::getName", ())
+        call(&self.0, 1, 2, "IIfConditional::getName", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_if_conditional.html#:~:text=setCondition%28%29).
     #[inline]
     pub unsafe fn setCondition(&self, condition: *mut ITensor) -> Result<*mut IConditionLayer, Error> {
-        call(&self.0, 1, 6, "IIfConditional::setCondition", (condition,))
+        call(&self.0, 1, 6, "IIfConditional::setCondition", (condition,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_if_conditional.html#:~:text=setName%28%29).
     #[inline]
     pub unsafe fn setName(&self, name: *const c_char) -> Result<(), Error> {
-        call(&self.0, 1, 10, "IIfConditional::setName", (name,))
+        call(&self.0, 1, 10, "IIfConditional::setName", (name,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IIfConditionalBoundaryLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_if_conditional_boundary_layer.html)." IIfConditionalBoundaryLayer: ILayer);
 impl IIfConditionalBoundaryLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_if_conditional_boundary_layer.html#:~:text=getConditional%28%29).
     #[inline]
     pub unsafe fn getConditional(&self) -> Result<*mut IIfConditional, Error> {
-        call(&self.0, 2, 6, "IIfConditionalBoundaryLayer::getConditional", ())
+        call(&self.0, 2, 6, "IIfConditionalBoundaryLayer::getConditional", (), never)
     }
 }
 
@@ -2393,1379 +2621,1541 @@ class!("In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x. See [`n
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IIteratorLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_iterator_layer.html)." IIteratorLayer: ILoopBoundaryLayer);
 impl IIteratorLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_iterator_layer.html#:~:text=getAxis%28%29).
     #[inline]
     pub unsafe fn getAxis(&self) -> Result<i32, Error> {
-        call(&self.0, 3, 0, "IIteratorLayer::getAxis", ())
+        call(&self.0, 3, 0, "IIteratorLayer::getAxis", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_iterator_layer.html#:~:text=getReverse%28%29).
     #[inline]
     pub unsafe fn getReverse(&self) -> Result<bool, Error> {
-        call(&self.0, 3, 10, "IIteratorLayer::getReverse", ())
+        call(&self.0, 3, 10, "IIteratorLayer::getReverse", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_iterator_layer.html#:~:text=setAxis%28%29).
     #[inline]
     pub unsafe fn setAxis(&self, axis: i32) -> Result<(), Error> {
-        call(&self.0, 3, 6, "IIteratorLayer::setAxis", (axis,))
+        call(&self.0, 3, 6, "IIteratorLayer::setAxis", (axis,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_iterator_layer.html#:~:text=setReverse%28%29).
     #[inline]
     pub unsafe fn setReverse(&self, reverse: bool) -> Result<(), Error> {
-        call(&self.0, 3, 8, "IIteratorLayer::setReverse", (reverse,))
+        call(&self.0, 3, 8, "IIteratorLayer::setReverse", (reverse,), never)
     }
 }
 
 class!("In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IKVCacheUpdateLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_k_v_cache_update_layer.html)." IKVCacheUpdateLayer: ILayer);
 impl IKVCacheUpdateLayer {
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_k_v_cache_update_layer.html#:~:text=getCacheMode%28%29).
     #[inline]
     pub unsafe fn getCacheMode(&self) -> Result<KVCacheMode, Error> {
-        call(&self.0, 2, 1049, "IKVCacheUpdateLayer::getCacheMode", ())
+        call(&self.0, 2, 1049, "IKVCacheUpdateLayer::getCacheMode", (), never)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_k_v_cache_update_layer.html#:~:text=getUpdateForm%28%29).
     #[inline]
     pub unsafe fn getUpdateForm(&self) -> Result<AttentionIOForm, Error> {
-        call(&self.0, 2, 1051, "IKVCacheUpdateLayer::getUpdateForm", ())
+        call(&self.0, 2, 1051, "IKVCacheUpdateLayer::getUpdateForm", (), never)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_k_v_cache_update_layer.html#:~:text=getUpdateLengths%28%29).
     #[inline]
     pub unsafe fn getUpdateLengths(&self) -> Result<*mut ITensor, Error> {
-        call(&self.0, 2, 1053, "IKVCacheUpdateLayer::getUpdateLengths", ())
+        call(&self.0, 2, 1053, "IKVCacheUpdateLayer::getUpdateLengths", (), never)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_k_v_cache_update_layer.html#:~:text=setCacheMode%28%29).
     #[inline]
     pub unsafe fn setCacheMode(&self, cacheMode: KVCacheMode) -> Result<bool, Error> {
-        call(&self.0, 2, 1055, "IKVCacheUpdateLayer::setCacheMode", (cacheMode,))
+        call(&self.0, 2, 1055, "IKVCacheUpdateLayer::setCacheMode", (cacheMode,), is_false)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_k_v_cache_update_layer.html#:~:text=setUpdateForm%28%29).
     #[inline]
     pub unsafe fn setUpdateForm(&self, form: AttentionIOForm) -> Result<bool, Error> {
-        call(&self.0, 2, 1057, "IKVCacheUpdateLayer::setUpdateForm", (form,))
+        call(&self.0, 2, 1057, "IKVCacheUpdateLayer::setUpdateForm", (form,), is_false)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_k_v_cache_update_layer.html#:~:text=setUpdateLengths%28%29).
     #[inline]
     pub unsafe fn setUpdateLengths(&self, lengths: *mut ITensor) -> Result<bool, Error> {
-        call(&self.0, 2, 1059, "IKVCacheUpdateLayer::setUpdateLengths", (lengths,))
+        call(&self.0, 2, 1059, "IKVCacheUpdateLayer::setUpdateLengths", (lengths,), is_false)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ILRNLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_l_r_n_layer.html)." ILRNLayer: ILayer);
 impl ILRNLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_l_r_n_layer.html#:~:text=getAlpha%28%29).
     #[inline]
     pub unsafe fn getAlpha(&self) -> Result<f32, Error> {
-        call(&self.0, 2, 10, "ILRNLayer::getAlpha", ())
+        call(&self.0, 2, 10, "ILRNLayer::getAlpha", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_l_r_n_layer.html#:~:text=getBeta%28%29).
     #[inline]
     pub unsafe fn getBeta(&self) -> Result<f32, Error> {
-        call(&self.0, 2, 4, "ILRNLayer::getBeta", ())
+        call(&self.0, 2, 4, "ILRNLayer::getBeta", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_l_r_n_layer.html#:~:text=getK%28%29).
     #[inline]
     pub unsafe fn getK(&self) -> Result<f32, Error> {
-        call(&self.0, 2, 1026, "ILRNLayer::getK", ())
+        call(&self.0, 2, 1026, "ILRNLayer::getK", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_l_r_n_layer.html#:~:text=getWindowSize%28%29).
     #[inline]
     pub unsafe fn getWindowSize(&self) -> Result<i64, Error> {
         let callee = find(&self.0, 2, 782, "ILRNLayer::getWindowSize")?;
-        match callee.form {
-            0 => Ok(callee.call(())),
-            _ => converting("ILRNLayer::getWindowSize", move || { convert(callee.call::<_, i32>(())) }),
-        }
+        let watch = Watch::start();
+        let result: i64 = match callee.form {
+            0 => callee.call(()),
+            _ => converting("ILRNLayer::getWindowSize", move || { convert(callee.call::<_, i32>(())) })?,
+        };
+        watch.finish("ILRNLayer::getWindowSize", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_l_r_n_layer.html#:~:text=setAlpha%28%29).
     #[inline]
     pub unsafe fn setAlpha(&self, alpha: f32) -> Result<(), Error> {
-        call(&self.0, 2, 8, "ILRNLayer::setAlpha", (alpha,))
+        call(&self.0, 2, 8, "ILRNLayer::setAlpha", (alpha,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_l_r_n_layer.html#:~:text=setBeta%28%29).
     #[inline]
     pub unsafe fn setBeta(&self, beta: f32) -> Result<(), Error> {
-        call(&self.0, 2, 2, "ILRNLayer::setBeta", (beta,))
+        call(&self.0, 2, 2, "ILRNLayer::setBeta", (beta,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_l_r_n_layer.html#:~:text=setK%28%29).
     #[inline]
     pub unsafe fn setK(&self, k: f32) -> Result<(), Error> {
-        call(&self.0, 2, 1036, "ILRNLayer::setK", (k,))
+        call(&self.0, 2, 1036, "ILRNLayer::setK", (k,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_l_r_n_layer.html#:~:text=setWindowSize%28%29).
     #[inline]
     pub unsafe fn setWindowSize(&self, windowSize: i64) -> Result<(), Error> {
         let callee = find(&self.0, 2, 1021, "ILRNLayer::setWindowSize")?;
-        match callee.form {
-            0 => Ok(callee.call((windowSize,))),
-            _ => converting("ILRNLayer::setWindowSize", move || { Ok(callee.call::<_, ()>((convert::<i32>(windowSize)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((windowSize,)),
+            _ => converting("ILRNLayer::setWindowSize", move || { Ok(callee.call::<_, ()>((convert::<i32>(windowSize)?,))) })?,
+        };
+        watch.finish("ILRNLayer::setWindowSize", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ILayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html)." ILayer);
 impl ILayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=getInput%28%29).
     #[inline]
     pub unsafe fn getInput(&self, index: i32) -> Result<*mut ITensor, Error> {
-        call(&self.0, 1, 2, "ILayer::getInput", (index,))
+        call(&self.0, 1, 2, "ILayer::getInput", (index,), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=getMetadata%28%29).
     #[inline]
     pub unsafe fn getMetadata(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 1061, "ILayer::getMetadata", ())
+        call(&self.0, 1, 1061, "ILayer::getMetadata", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=getName%28%29).
     #[inline]
     pub unsafe fn getName(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 8, "ILayer::getName", ())
+        call(&self.0, 1, 8, "ILayer::getName", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=getNbInputs%28%29).
     #[inline]
     pub unsafe fn getNbInputs(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 10, "ILayer::getNbInputs", ())
+        call(&self.0, 1, 10, "ILayer::getNbInputs", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=getNbOutputs%28%29).
     #[inline]
     pub unsafe fn getNbOutputs(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 4, "ILayer::getNbOutputs", ())
+        call(&self.0, 1, 4, "ILayer::getNbOutputs", (), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=getNbRanks%28%29).
     #[inline]
     pub unsafe fn getNbRanks(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 1064, "ILayer::getNbRanks", ())
+        call(&self.0, 1, 1064, "ILayer::getNbRanks", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=getOutput%28%29).
     #[inline]
     pub unsafe fn getOutput(&self, index: i32) -> Result<*mut ITensor, Error> {
-        call(&self.0, 1, 1036, "ILayer::getOutput", (index,))
+        call(&self.0, 1, 1036, "ILayer::getOutput", (index,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=getOutputType%28%29).
     #[inline]
     pub unsafe fn getOutputType(&self, index: i32) -> Result<DataType, Error> {
-        call(&self.0, 1, 1067, "ILayer::getOutputType", (index,))
+        call(&self.0, 1, 1067, "ILayer::getOutputType", (index,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_layer.html#:~:text=getPrecision%28%29).
     #[inline]
     pub unsafe fn getPrecision(&self) -> Result<DataType, Error> {
-        call(&self.0, 1, 1070, "ILayer::getPrecision", ())
+        call(&self.0, 1, 1070, "ILayer::getPrecision", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=getType%28%29).
     #[inline]
     pub unsafe fn getType(&self) -> Result<LayerType, Error> {
         let callee = find(&self.0, 1, 1021, "ILayer::getType")?;
-        match callee.form {
-            0 => Ok(callee.call(())),
-            _ => converting("ILayer::getType", move || { convert(callee.call::<_, LayerType_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: LayerType = match callee.form {
+            0 => callee.call(()),
+            _ => converting("ILayer::getType", move || { convert(callee.call::<_, LayerType_v8>(())) })?,
+        };
+        watch.finish("ILayer::getType", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_layer.html#:~:text=outputTypeIsSet%28%29).
     #[inline]
     pub unsafe fn outputTypeIsSet(&self, index: i32) -> Result<bool, Error> {
-        call(&self.0, 1, 1072, "ILayer::outputTypeIsSet", (index,))
+        call(&self.0, 1, 1072, "ILayer::outputTypeIsSet", (index,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_layer.html#:~:text=precisionIsSet%28%29).
     #[inline]
     pub unsafe fn precisionIsSet(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 1074, "ILayer::precisionIsSet", ())
+        call(&self.0, 1, 1074, "ILayer::precisionIsSet", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_layer.html#:~:text=resetOutputType%28%29).
     #[inline]
     pub unsafe fn resetOutputType(&self, index: i32) -> Result<(), Error> {
-        call(&self.0, 1, 1076, "ILayer::resetOutputType", (index,))
+        call(&self.0, 1, 1076, "ILayer::resetOutputType", (index,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_layer.html#:~:text=resetPrecision%28%29).
     #[inline]
     pub unsafe fn resetPrecision(&self) -> Result<(), Error> {
-        call(&self.0, 1, 1078, "ILayer::resetPrecision", ())
+        call(&self.0, 1, 1078, "ILayer::resetPrecision", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=setInput%28%29).
     #[inline]
     pub unsafe fn setInput(&self, index: i32, tensor: *mut ITensor) -> Result<(), Error> {
-        call(&self.0, 1, 1026, "ILayer::setInput", (index, tensor,))
+        call(&self.0, 1, 1026, "ILayer::setInput", (index, tensor,), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=setMetadata%28%29).
     #[inline]
     pub unsafe fn setMetadata(&self, metadata: *const c_char) -> Result<(), Error> {
-        call(&self.0, 1, 1080, "ILayer::setMetadata", (metadata,))
+        call(&self.0, 1, 1080, "ILayer::setMetadata", (metadata,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=setName%28%29).
     #[inline]
     pub unsafe fn setName(&self, name: *const c_char) -> Result<(), Error> {
-        call(&self.0, 1, 0, "ILayer::setName", (name,))
+        call(&self.0, 1, 0, "ILayer::setName", (name,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_layer.html#:~:text=setNbRanks%28%29).
     #[inline]
     pub unsafe fn setNbRanks(&self, nbRanks: i32) -> Result<bool, Error> {
-        call(&self.0, 1, 1083, "ILayer::setNbRanks", (nbRanks,))
+        call(&self.0, 1, 1083, "ILayer::setNbRanks", (nbRanks,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_layer.html#:~:text=setOutputType%28%29).
     #[inline]
     pub unsafe fn setOutputType(&self, index: i32, dataType: DataType) -> Result<(), Error> {
-        call(&self.0, 1, 1086, "ILayer::setOutputType", (index, dataType,))
+        let callee = find(&self.0, 1, 1086, "ILayer::setOutputType")?;
+        check_value("ILayer::setOutputType", dataType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((index, dataType,));
+        watch.finish("ILayer::setOutputType", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_layer.html#:~:text=setPrecision%28%29).
     #[inline]
     pub unsafe fn setPrecision(&self, dataType: DataType) -> Result<(), Error> {
-        call(&self.0, 1, 1088, "ILayer::setPrecision", (dataType,))
+        let callee = find(&self.0, 1, 1088, "ILayer::setPrecision")?;
+        check_value("ILayer::setPrecision", dataType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((dataType,));
+        watch.finish("ILayer::setPrecision", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::ILogger`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_logger.html)." ILogger);
 deletable!(ILogger, 1097);
 impl ILogger {
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_logger.html#:~:text=getAPILanguage%28%29).
     #[inline]
     pub unsafe fn getAPILanguage(&self) -> Result<APILanguage, Error> {
-        call(&self.0, 0, 1090, "ILogger::getAPILanguage", ())
+        call(&self.0, 0, 1090, "ILogger::getAPILanguage", (), never)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_logger.html#:~:text=getInterfaceInfo%28%29).
     #[inline]
     pub unsafe fn getInterfaceInfo(&self) -> Result<InterfaceInfo, Error> {
-        call_for_struct(&self.0, 0, 1092, "ILogger::getInterfaceInfo", ())
+        call_for_struct(&self.0, 0, 1092, "ILogger::getInterfaceInfo", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_logger.html#:~:text=log%28%29).
     #[inline]
     pub unsafe fn log(&self, severity: Severity, msg: *const c_char) -> Result<(), Error> {
-        call(&self.0, 0, 1094, "ILogger::log", (severity, msg,))
+        let callee = find(&self.0, 0, 1094, "ILogger::log")?;
+        let result: () = callee.call((severity, msg,));
+        Ok(result)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ILoop`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop.html)." ILoop);
 impl ILoop {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop.html#:~:text=addIterator%28%29).
     #[inline]
     pub unsafe fn addIterator(&self, tensor: *mut ITensor, axis: i32, reverse: bool) -> Result<*mut IIteratorLayer, Error> {
-        call(&self.0, 1, 8, "ILoop::addIterator", (tensor, axis, reverse,))
+        call(&self.0, 1, 8, "ILoop::addIterator", (tensor, axis, reverse,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop.html#:~:text=addLoopOutput%28%29).
     #[inline]
     pub unsafe fn addLoopOutput(&self, tensor: *mut ITensor, outputKind: LoopOutput, axis: i32) -> Result<*mut ILoopOutputLayer, Error> {
-        call(&self.0, 1, 10, "ILoop::addLoopOutput", (tensor, outputKind, axis,))
+        call(&self.0, 1, 10, "ILoop::addLoopOutput", (tensor, outputKind, axis,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop.html#:~:text=addRecurrence%28%29).
     #[inline]
     pub unsafe fn addRecurrence(&self, initialValue: *mut ITensor) -> Result<*mut IRecurrenceLayer, Error> {
-        call(&self.0, 1, 6, "ILoop::addRecurrence", (initialValue,))
+        call(&self.0, 1, 6, "ILoop::addRecurrence", (initialValue,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop.html#:~:text=addTripLimit%28%29).
     #[inline]
     pub unsafe fn addTripLimit(&self, tensor: *mut ITensor, limit: TripLimit) -> Result<*mut ITripLimitLayer, Error> {
-        call(&self.0, 1, 0, "ILoop::addTripLimit", (tensor, limit,))
+        call(&self.0, 1, 0, "ILoop::addTripLimit", (tensor, limit,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop.html#:~:text=getName%28%29).
     #[inline]
     pub unsafe fn getName(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 4, "ILoop::getName", ())
+        call(&self.0, 1, 4, "ILoop::getName", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop.html#:~:text=setName%28%29).
     #[inline]
     pub unsafe fn setName(&self, name: *const c_char) -> Result<(), Error> {
-        call(&self.0, 1, 2, "ILoop::setName", (name,))
+        call(&self.0, 1, 2, "ILoop::setName", (name,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ILoopBoundaryLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop_boundary_layer.html)." ILoopBoundaryLayer: ILayer);
 impl ILoopBoundaryLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop_boundary_layer.html#:~:text=getLoop%28%29).
     #[inline]
     pub unsafe fn getLoop(&self) -> Result<*mut ILoop, Error> {
-        call(&self.0, 2, 6, "ILoopBoundaryLayer::getLoop", ())
+        call(&self.0, 2, 6, "ILoopBoundaryLayer::getLoop", (), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ILoopOutputLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop_output_layer.html)." ILoopOutputLayer: ILoopBoundaryLayer);
 impl ILoopOutputLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop_output_layer.html#:~:text=getAxis%28%29).
     #[inline]
     pub unsafe fn getAxis(&self) -> Result<i32, Error> {
-        call(&self.0, 3, 8, "ILoopOutputLayer::getAxis", ())
+        call(&self.0, 3, 8, "ILoopOutputLayer::getAxis", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop_output_layer.html#:~:text=getLoopOutput%28%29).
     #[inline]
     pub unsafe fn getLoopOutput(&self) -> Result<LoopOutput, Error> {
-        call(&self.0, 3, 6, "ILoopOutputLayer::getLoopOutput", ())
+        call(&self.0, 3, 6, "ILoopOutputLayer::getLoopOutput", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_loop_output_layer.html#:~:text=setAxis%28%29).
     #[inline]
     pub unsafe fn setAxis(&self, axis: i32) -> Result<(), Error> {
-        call(&self.0, 3, 0, "ILoopOutputLayer::setAxis", (axis,))
+        call(&self.0, 3, 0, "ILoopOutputLayer::setAxis", (axis,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IMatrixMultiplyLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_matrix_multiply_layer.html)." IMatrixMultiplyLayer: ILayer);
 impl IMatrixMultiplyLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_matrix_multiply_layer.html#:~:text=getOperation%28%29).
     #[inline]
     pub unsafe fn getOperation(&self, index: i32) -> Result<MatrixOperation, Error> {
-        call(&self.0, 2, 0, "IMatrixMultiplyLayer::getOperation", (index,))
+        call(&self.0, 2, 0, "IMatrixMultiplyLayer::getOperation", (index,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_matrix_multiply_layer.html#:~:text=setOperation%28%29).
     #[inline]
     pub unsafe fn setOperation(&self, index: i32, op: MatrixOperation) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IMatrixMultiplyLayer::setOperation", (index, op,))
+        call(&self.0, 2, 6, "IMatrixMultiplyLayer::setOperation", (index, op,), never)
     }
 }
 
 class!("In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IMoELayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html)." IMoELayer: ILayer);
 impl IMoELayer {
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=getActivationType%28%29).
     #[inline]
     pub unsafe fn getActivationType(&self) -> Result<MoEActType, Error> {
-        call(&self.0, 2, 1100, "IMoELayer::getActivationType", ())
+        call(&self.0, 2, 1100, "IMoELayer::getActivationType", (), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=getDynQOutputScaleType%28%29).
     #[inline]
     pub unsafe fn getDynQOutputScaleType(&self) -> Result<DataType, Error> {
-        call(&self.0, 2, 1102, "IMoELayer::getDynQOutputScaleType", ())
+        call(&self.0, 2, 1102, "IMoELayer::getDynQOutputScaleType", (), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=getQuantizationBlockShape%28%29).
     #[inline]
     pub unsafe fn getQuantizationBlockShape(&self) -> Result<Dims, Error> {
-        call_for_struct(&self.0, 2, 1104, "IMoELayer::getQuantizationBlockShape", ())
+        call_for_struct(&self.0, 2, 1104, "IMoELayer::getQuantizationBlockShape", (), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=getQuantizationToType%28%29).
     #[inline]
     pub unsafe fn getQuantizationToType(&self) -> Result<DataType, Error> {
-        call(&self.0, 2, 1106, "IMoELayer::getQuantizationToType", ())
+        call(&self.0, 2, 1106, "IMoELayer::getQuantizationToType", (), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=getSwigluParamAlpha%28%29).
     #[inline]
     pub unsafe fn getSwigluParamAlpha(&self) -> Result<f32, Error> {
-        call(&self.0, 2, 1108, "IMoELayer::getSwigluParamAlpha", ())
+        call(&self.0, 2, 1108, "IMoELayer::getSwigluParamAlpha", (), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=getSwigluParamBeta%28%29).
     #[inline]
     pub unsafe fn getSwigluParamBeta(&self) -> Result<f32, Error> {
-        call(&self.0, 2, 1110, "IMoELayer::getSwigluParamBeta", ())
+        call(&self.0, 2, 1110, "IMoELayer::getSwigluParamBeta", (), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=getSwigluParamLimit%28%29).
     #[inline]
     pub unsafe fn getSwigluParamLimit(&self) -> Result<f32, Error> {
-        call(&self.0, 2, 1112, "IMoELayer::getSwigluParamLimit", ())
+        call(&self.0, 2, 1112, "IMoELayer::getSwigluParamLimit", (), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setActivationType%28%29).
     #[inline]
     pub unsafe fn setActivationType(&self, activationType: MoEActType) -> Result<(), Error> {
-        call(&self.0, 2, 1114, "IMoELayer::setActivationType", (activationType,))
+        call(&self.0, 2, 1114, "IMoELayer::setActivationType", (activationType,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setDynQOutputScaleType%28%29).
     #[inline]
     pub unsafe fn setDynQOutputScaleType(&self, type_: DataType) -> Result<(), Error> {
-        call(&self.0, 2, 1116, "IMoELayer::setDynQOutputScaleType", (type_,))
+        call(&self.0, 2, 1116, "IMoELayer::setDynQOutputScaleType", (type_,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setGatedBiases%28%29).
     #[inline]
     pub unsafe fn setGatedBiases(&self, fcGateBiases: *mut ITensor, fcUpBiases: *mut ITensor, fcDownBiases: *mut ITensor) -> Result<(), Error> {
-        call(&self.0, 2, 1118, "IMoELayer::setGatedBiases", (fcGateBiases, fcUpBiases, fcDownBiases,))
+        call(&self.0, 2, 1118, "IMoELayer::setGatedBiases", (fcGateBiases, fcUpBiases, fcDownBiases,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setGatedWeights%28%29).
     #[inline]
     pub unsafe fn setGatedWeights(&self, fcGateWeights: *mut ITensor, fcUpWeights: *mut ITensor, fcDownWeights: *mut ITensor, activationType: MoEActType) -> Result<(), Error> {
-        call(&self.0, 2, 1120, "IMoELayer::setGatedWeights", (fcGateWeights, fcUpWeights, fcDownWeights, activationType,))
+        call(&self.0, 2, 1120, "IMoELayer::setGatedWeights", (fcGateWeights, fcUpWeights, fcDownWeights, activationType,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setInput%28%29).
     #[inline]
     pub unsafe fn setInput(&self, index: i32, tensor: *mut ITensor) -> Result<(), Error> {
-        call(&self.0, 2, 1122, "IMoELayer::setInput", (index, tensor,))
+        call(&self.0, 2, 1122, "IMoELayer::setInput", (index, tensor,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setQuantizationBlockShape%28%29).
     #[inline]
     pub unsafe fn setQuantizationBlockShape(&self, blockShape: *const Dims) -> Result<(), Error> {
-        call(&self.0, 2, 1124, "IMoELayer::setQuantizationBlockShape", (blockShape,))
+        call(&self.0, 2, 1124, "IMoELayer::setQuantizationBlockShape", (blockShape,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setQuantizationDynamicDblQ%28%29).
     #[inline]
     pub unsafe fn setQuantizationDynamicDblQ(&self, fcDownActivationDblQScale: *mut ITensor, dataType: DataType, blockShape: *const Dims, dynQOutputScaleType: DataType) -> Result<(), Error> {
-        call(&self.0, 2, 1126, "IMoELayer::setQuantizationDynamicDblQ", (fcDownActivationDblQScale, dataType, blockShape, dynQOutputScaleType,))
+        call(&self.0, 2, 1126, "IMoELayer::setQuantizationDynamicDblQ", (fcDownActivationDblQScale, dataType, blockShape, dynQOutputScaleType,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setQuantizationStatic%28%29).
     #[inline]
     pub unsafe fn setQuantizationStatic(&self, fcDownActivationScale: *mut ITensor, dataType: DataType) -> Result<(), Error> {
-        call(&self.0, 2, 1128, "IMoELayer::setQuantizationStatic", (fcDownActivationScale, dataType,))
+        call(&self.0, 2, 1128, "IMoELayer::setQuantizationStatic", (fcDownActivationScale, dataType,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setQuantizationToType%28%29).
     #[inline]
     pub unsafe fn setQuantizationToType(&self, type_: DataType) -> Result<(), Error> {
-        call(&self.0, 2, 1130, "IMoELayer::setQuantizationToType", (type_,))
+        call(&self.0, 2, 1130, "IMoELayer::setQuantizationToType", (type_,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setSwigluParamAlpha%28%29).
     #[inline]
     pub unsafe fn setSwigluParamAlpha(&self, alpha: f32) -> Result<(), Error> {
-        call(&self.0, 2, 1132, "IMoELayer::setSwigluParamAlpha", (alpha,))
+        call(&self.0, 2, 1132, "IMoELayer::setSwigluParamAlpha", (alpha,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setSwigluParamBeta%28%29).
     #[inline]
     pub unsafe fn setSwigluParamBeta(&self, beta: f32) -> Result<(), Error> {
-        call(&self.0, 2, 1134, "IMoELayer::setSwigluParamBeta", (beta,))
+        call(&self.0, 2, 1134, "IMoELayer::setSwigluParamBeta", (beta,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setSwigluParamLimit%28%29).
     #[inline]
     pub unsafe fn setSwigluParamLimit(&self, limit: f32) -> Result<(), Error> {
-        call(&self.0, 2, 1136, "IMoELayer::setSwigluParamLimit", (limit,))
+        call(&self.0, 2, 1136, "IMoELayer::setSwigluParamLimit", (limit,), never)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_mo_e_layer.html#:~:text=setSwigluParams%28%29).
     #[inline]
     pub unsafe fn setSwigluParams(&self, limit: f32, alpha: f32, beta: f32) -> Result<(), Error> {
-        call(&self.0, 2, 1138, "IMoELayer::setSwigluParams", (limit, alpha, beta,))
+        call(&self.0, 2, 1138, "IMoELayer::setSwigluParams", (limit, alpha, beta,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::INMSLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_n_m_s_layer.html)." INMSLayer: ILayer);
 impl INMSLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_n_m_s_layer.html#:~:text=getBoundingBoxFormat%28%29).
     #[inline]
     pub unsafe fn getBoundingBoxFormat(&self) -> Result<BoundingBoxFormat, Error> {
-        call(&self.0, 2, 0, "INMSLayer::getBoundingBoxFormat", ())
+        call(&self.0, 2, 0, "INMSLayer::getBoundingBoxFormat", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_n_m_s_layer.html#:~:text=getIndicesType%28%29).
     #[inline]
     pub unsafe fn getIndicesType(&self) -> Result<DataType, Error> {
-        call(&self.0, 2, 98, "INMSLayer::getIndicesType", ())
+        call(&self.0, 2, 98, "INMSLayer::getIndicesType", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_n_m_s_layer.html#:~:text=getTopKBoxLimit%28%29).
     #[inline]
     pub unsafe fn getTopKBoxLimit(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 10, "INMSLayer::getTopKBoxLimit", ())
+        call(&self.0, 2, 10, "INMSLayer::getTopKBoxLimit", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_n_m_s_layer.html#:~:text=setBoundingBoxFormat%28%29).
     #[inline]
     pub unsafe fn setBoundingBoxFormat(&self, fmt: BoundingBoxFormat) -> Result<(), Error> {
-        call(&self.0, 2, 6, "INMSLayer::setBoundingBoxFormat", (fmt,))
+        call(&self.0, 2, 6, "INMSLayer::setBoundingBoxFormat", (fmt,), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_n_m_s_layer.html#:~:text=setIndicesType%28%29).
     #[inline]
     pub unsafe fn setIndicesType(&self, type_: DataType) -> Result<bool, Error> {
-        call(&self.0, 2, 76, "INMSLayer::setIndicesType", (type_,))
+        call(&self.0, 2, 76, "INMSLayer::setIndicesType", (type_,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_n_m_s_layer.html#:~:text=setTopKBoxLimit%28%29).
     #[inline]
     pub unsafe fn setTopKBoxLimit(&self, limit: i32) -> Result<(), Error> {
-        call(&self.0, 2, 8, "INMSLayer::setTopKBoxLimit", (limit,))
+        call(&self.0, 2, 8, "INMSLayer::setTopKBoxLimit", (limit,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::INetworkDefinition`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html)." INetworkDefinition);
 deletable!(INetworkDefinition, 192);
 impl INetworkDefinition {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addActivation%28%29).
     #[inline]
     pub unsafe fn addActivation(&self, input: *mut ITensor, type_: ActivationType) -> Result<*mut IActivationLayer, Error> {
-        call(&self.0, 1, 372, "INetworkDefinition::addActivation", (input, type_,))
+        let callee = find(&self.0, 1, 372, "INetworkDefinition::addActivation")?;
+        check_value("INetworkDefinition::addActivation", type_.0 as i64, ActivationType::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IActivationLayer = callee.call((input, type_,));
+        watch.finish("INetworkDefinition::addActivation", result, is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addAssertion%28%29).
     #[inline]
     pub unsafe fn addAssertion(&self, condition: *mut ITensor, message: *const c_char) -> Result<*mut IAssertionLayer, Error> {
-        call(&self.0, 1, 1140, "INetworkDefinition::addAssertion", (condition, message,))
+        call(&self.0, 1, 1140, "INetworkDefinition::addAssertion", (condition, message,), is_null)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addAttention%28%29).
     #[inline]
     pub unsafe fn addAttention(&self, query: *mut ITensor, key: *mut ITensor, value: *mut ITensor, normOp: AttentionNormalizationOp, causal: bool) -> Result<*mut IAttention, Error> {
-        call(&self.0, 1, 1145, "INetworkDefinition::addAttention", (query, key, value, normOp, causal,))
+        call(&self.0, 1, 1145, "INetworkDefinition::addAttention", (query, key, value, normOp, causal,), is_null)
     }
-    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addAttentionV2%28%29).
     #[inline]
     pub unsafe fn addAttentionV2(&self, query: *mut ITensor, key: *mut ITensor, value: *mut ITensor, normOp: AttentionNormalizationOp, causalKind: CausalMaskKind) -> Result<*mut IAttention, Error> {
-        call(&self.0, 1, 1149, "INetworkDefinition::addAttentionV2", (query, key, value, normOp, causalKind,))
+        call(&self.0, 1, 1149, "INetworkDefinition::addAttentionV2", (query, key, value, normOp, causalKind,), is_null)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addCast%28%29).
     #[inline]
     pub unsafe fn addCast(&self, input: *mut ITensor, toType: DataType) -> Result<*mut ICastLayer, Error> {
-        call(&self.0, 1, 1152, "INetworkDefinition::addCast", (input, toType,))
+        let callee = find(&self.0, 1, 1152, "INetworkDefinition::addCast")?;
+        check_value("INetworkDefinition::addCast", toType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut ICastLayer = callee.call((input, toType,));
+        watch.finish("INetworkDefinition::addCast", result, is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addConcatenation%28%29).
     #[inline]
     pub unsafe fn addConcatenation(&self, inputs: *const *mut ITensor, nbInputs: i32) -> Result<*mut IConcatenationLayer, Error> {
-        call(&self.0, 1, 1157, "INetworkDefinition::addConcatenation", (inputs, nbInputs,))
+        call(&self.0, 1, 1157, "INetworkDefinition::addConcatenation", (inputs, nbInputs,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addConstant%28%29).
     #[inline]
     pub unsafe fn addConstant(&self, dimensions: *const Dims, weights: Weights) -> Result<*mut IConstantLayer, Error> {
         let callee = find(&self.0, 1, 1160, "INetworkDefinition::addConstant")?;
-        match callee.form {
-            0 => Ok(callee.call((dimensions, weights,))),
-            _ => converting("INetworkDefinition::addConstant", move || { Ok(callee.call::<_, *mut IConstantLayer>((convert::<Dims64_v8>(*dimensions)?, weights,))) }),
-        }
+        check_value("INetworkDefinition::addConstant", weights.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IConstantLayer = match callee.form {
+            0 => callee.call((dimensions, weights,)),
+            _ => converting("INetworkDefinition::addConstant", move || { Ok(callee.call::<_, *mut IConstantLayer>((convert::<Dims64_v8>(*dimensions)?, weights,))) })?,
+        };
+        watch.finish("INetworkDefinition::addConstant", result, is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addConvolutionNd%28%29).
     #[inline]
     pub unsafe fn addConvolutionNd(&self, input: *mut ITensor, nbOutputMaps: i64, kernelSize: *const Dims, kernelWeights: Weights, biasWeights: Weights) -> Result<*mut IConvolutionLayer, Error> {
         let callee = find(&self.0, 1, 1163, "INetworkDefinition::addConvolutionNd")?;
-        match callee.form {
-            0 => Ok(callee.call((input, nbOutputMaps, kernelSize, kernelWeights, biasWeights,))),
-            _ => converting("INetworkDefinition::addConvolutionNd", move || { Ok(callee.call::<_, *mut IConvolutionLayer>((input, convert::<i32>(nbOutputMaps)?, convert::<Dims64_v8>(*kernelSize)?, kernelWeights, biasWeights,))) }),
-        }
+        check_value("INetworkDefinition::addConvolutionNd", kernelWeights.type_.0 as i64, DataType::LACKING)?;
+        check_value("INetworkDefinition::addConvolutionNd", biasWeights.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IConvolutionLayer = match callee.form {
+            0 => callee.call((input, nbOutputMaps, kernelSize, kernelWeights, biasWeights,)),
+            _ => converting("INetworkDefinition::addConvolutionNd", move || { Ok(callee.call::<_, *mut IConvolutionLayer>((input, convert::<i32>(nbOutputMaps)?, convert::<Dims64_v8>(*kernelSize)?, kernelWeights, biasWeights,))) })?,
+        };
+        watch.finish("INetworkDefinition::addConvolutionNd", result, is_null)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addCumulative%28%29).
     #[inline]
     pub unsafe fn addCumulative(&self, input: *mut ITensor, axis: *mut ITensor, operation: CumulativeOperation, exclusive: bool, reverse: bool) -> Result<*mut ICumulativeLayer, Error> {
-        call(&self.0, 1, 1167, "INetworkDefinition::addCumulative", (input, axis, operation, exclusive, reverse,))
+        call(&self.0, 1, 1167, "INetworkDefinition::addCumulative", (input, axis, operation, exclusive, reverse,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addDeconvolutionNd%28%29).
     #[inline]
     pub unsafe fn addDeconvolutionNd(&self, input: *mut ITensor, nbOutputMaps: i64, kernelSize: *const Dims, kernelWeights: Weights, biasWeights: Weights) -> Result<*mut IDeconvolutionLayer, Error> {
         let callee = find(&self.0, 1, 1172, "INetworkDefinition::addDeconvolutionNd")?;
-        match callee.form {
-            0 => Ok(callee.call((input, nbOutputMaps, kernelSize, kernelWeights, biasWeights,))),
-            _ => converting("INetworkDefinition::addDeconvolutionNd", move || { Ok(callee.call::<_, *mut IDeconvolutionLayer>((input, convert::<i32>(nbOutputMaps)?, convert::<Dims64_v8>(*kernelSize)?, kernelWeights, biasWeights,))) }),
-        }
+        check_value("INetworkDefinition::addDeconvolutionNd", kernelWeights.type_.0 as i64, DataType::LACKING)?;
+        check_value("INetworkDefinition::addDeconvolutionNd", biasWeights.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IDeconvolutionLayer = match callee.form {
+            0 => callee.call((input, nbOutputMaps, kernelSize, kernelWeights, biasWeights,)),
+            _ => converting("INetworkDefinition::addDeconvolutionNd", move || { Ok(callee.call::<_, *mut IDeconvolutionLayer>((input, convert::<i32>(nbOutputMaps)?, convert::<Dims64_v8>(*kernelSize)?, kernelWeights, biasWeights,))) })?,
+        };
+        watch.finish("INetworkDefinition::addDeconvolutionNd", result, is_null)
     }
-    /// An overload of `addDequantize`. In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// An overload of `addDequantize`. In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_network_definition.html#:~:text=addDequantize%28%29).
     #[inline]
     pub unsafe fn addDequantizeUntyped(&self, input: *mut ITensor, scale: *mut ITensor) -> Result<*mut IDequantizeLayer, Error> {
-        call(&self.0, 1, 1176, "INetworkDefinition::addDequantizeUntyped", (input, scale,))
+        call(&self.0, 1, 1176, "INetworkDefinition::addDequantizeUntyped", (input, scale,), is_null)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addDequantize%28%29).
     #[inline]
     pub unsafe fn addDequantize(&self, input: *mut ITensor, scale: *mut ITensor, outputType: DataType) -> Result<*mut IDequantizeLayer, Error> {
-        call(&self.0, 1, 1179, "INetworkDefinition::addDequantize", (input, scale, outputType,))
+        let callee = find(&self.0, 1, 1179, "INetworkDefinition::addDequantize")?;
+        check_value("INetworkDefinition::addDequantize", outputType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IDequantizeLayer = callee.call((input, scale, outputType,));
+        watch.finish("INetworkDefinition::addDequantize", result, is_null)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addDistCollective%28%29).
     #[inline]
     pub unsafe fn addDistCollective(&self, input: *mut ITensor, distCollectiveOp: CollectiveOperation, reduceOp: ReduceOperation, root: i64, groups: *mut i64, groupSize: i64) -> Result<*mut IDistCollectiveLayer, Error> {
-        call(&self.0, 1, 1184, "INetworkDefinition::addDistCollective", (input, distCollectiveOp, reduceOp, root, groups, groupSize,))
+        let callee = find(&self.0, 1, 1184, "INetworkDefinition::addDistCollective")?;
+        check_value("INetworkDefinition::addDistCollective", distCollectiveOp.0 as i64, CollectiveOperation::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IDistCollectiveLayer = callee.call((input, distCollectiveOp, reduceOp, root, groups, groupSize,));
+        watch.finish("INetworkDefinition::addDistCollective", result, is_null)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addDynamicQuantize%28%29).
     #[inline]
     pub unsafe fn addDynamicQuantize(&self, input: *mut ITensor, axis: i32, blockSize: i32, outputType: DataType, scaleType: DataType) -> Result<*mut IDynamicQuantizeLayer, Error> {
-        call(&self.0, 1, 1188, "INetworkDefinition::addDynamicQuantize", (input, axis, blockSize, outputType, scaleType,))
+        let callee = find(&self.0, 1, 1188, "INetworkDefinition::addDynamicQuantize")?;
+        check_value("INetworkDefinition::addDynamicQuantize", outputType.0 as i64, DataType::LACKING)?;
+        check_value("INetworkDefinition::addDynamicQuantize", scaleType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IDynamicQuantizeLayer = callee.call((input, axis, blockSize, outputType, scaleType,));
+        watch.finish("INetworkDefinition::addDynamicQuantize", result, is_null)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addDynamicQuantizeV2%28%29).
     #[inline]
     pub unsafe fn addDynamicQuantizeV2(&self, input: *mut ITensor, blockShape: *const Dims, outputType: DataType, scaleType: DataType) -> Result<*mut IDynamicQuantizeLayer, Error> {
-        call(&self.0, 1, 1193, "INetworkDefinition::addDynamicQuantizeV2", (input, blockShape, outputType, scaleType,))
+        call(&self.0, 1, 1193, "INetworkDefinition::addDynamicQuantizeV2", (input, blockShape, outputType, scaleType,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addEinsum%28%29).
     #[inline]
     pub unsafe fn addEinsum(&self, inputs: *const *mut ITensor, nbInputs: i32, equation: *const c_char) -> Result<*mut IEinsumLayer, Error> {
-        call(&self.0, 1, 1197, "INetworkDefinition::addEinsum", (inputs, nbInputs, equation,))
+        call(&self.0, 1, 1197, "INetworkDefinition::addEinsum", (inputs, nbInputs, equation,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addElementWise%28%29).
     #[inline]
     pub unsafe fn addElementWise(&self, input1: *mut ITensor, input2: *mut ITensor, op: ElementWiseOperation) -> Result<*mut IElementWiseLayer, Error> {
-        call(&self.0, 1, 1202, "INetworkDefinition::addElementWise", (input1, input2, op,))
+        call(&self.0, 1, 1202, "INetworkDefinition::addElementWise", (input1, input2, op,), is_null)
     }
-    /// An overload of `addFill`. In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// An overload of `addFill`. In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_network_definition.html#:~:text=addFill%28%29).
     #[inline]
     pub unsafe fn addFillUntyped(&self, dimensions: *const Dims, op: FillOperation) -> Result<*mut IFillLayer, Error> {
         let callee = find(&self.0, 1, 1205, "INetworkDefinition::addFillUntyped")?;
-        match callee.form {
-            0 => Ok(callee.call((dimensions, op,))),
-            _ => converting("INetworkDefinition::addFillUntyped", move || { Ok(callee.call::<_, *mut IFillLayer>((convert::<Dims64_v8>(*dimensions)?, op,))) }),
-        }
+        let watch = Watch::start();
+        let result: *mut IFillLayer = match callee.form {
+            0 => callee.call((dimensions, op,)),
+            _ => converting("INetworkDefinition::addFillUntyped", move || { Ok(callee.call::<_, *mut IFillLayer>((convert::<Dims64_v8>(*dimensions)?, op,))) })?,
+        };
+        watch.finish("INetworkDefinition::addFillUntyped", result, is_null)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addFill%28%29).
     #[inline]
     pub unsafe fn addFill(&self, dimensions: *const Dims, op: FillOperation, outputType: DataType) -> Result<*mut IFillLayer, Error> {
-        call(&self.0, 1, 1208, "INetworkDefinition::addFill", (dimensions, op, outputType,))
+        let callee = find(&self.0, 1, 1208, "INetworkDefinition::addFill")?;
+        check_value("INetworkDefinition::addFill", outputType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IFillLayer = callee.call((dimensions, op, outputType,));
+        watch.finish("INetworkDefinition::addFill", result, is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addGather%28%29).
     #[inline]
     pub unsafe fn addGather(&self, data: *mut ITensor, indices: *mut ITensor, axis: i32) -> Result<*mut IGatherLayer, Error> {
-        call(&self.0, 1, 1213, "INetworkDefinition::addGather", (data, indices, axis,))
+        call(&self.0, 1, 1213, "INetworkDefinition::addGather", (data, indices, axis,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addGatherV2%28%29).
     #[inline]
     pub unsafe fn addGatherV2(&self, data: *mut ITensor, indices: *mut ITensor, mode: GatherMode) -> Result<*mut IGatherLayer, Error> {
-        call(&self.0, 1, 1216, "INetworkDefinition::addGatherV2", (data, indices, mode,))
+        call(&self.0, 1, 1216, "INetworkDefinition::addGatherV2", (data, indices, mode,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addGridSample%28%29).
     #[inline]
     pub unsafe fn addGridSample(&self, input: *mut ITensor, grid: *mut ITensor) -> Result<*mut IGridSampleLayer, Error> {
-        call(&self.0, 1, 1221, "INetworkDefinition::addGridSample", (input, grid,))
+        call(&self.0, 1, 1221, "INetworkDefinition::addGridSample", (input, grid,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addIdentity%28%29).
     #[inline]
     pub unsafe fn addIdentity(&self, input: *mut ITensor) -> Result<*mut IIdentityLayer, Error> {
-        call(&self.0, 1, 1226, "INetworkDefinition::addIdentity", (input,))
+        call(&self.0, 1, 1226, "INetworkDefinition::addIdentity", (input,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addIfConditional%28%29).
     #[inline]
     pub unsafe fn addIfConditional(&self) -> Result<*mut IIfConditional, Error> {
-        call(&self.0, 1, 1229, "INetworkDefinition::addIfConditional", ())
+        call(&self.0, 1, 1229, "INetworkDefinition::addIfConditional", (), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addInput%28%29).
     #[inline]
     pub unsafe fn addInput(&self, name: *const c_char, type_: DataType, dimensions: *const Dims) -> Result<*mut ITensor, Error> {
         let callee = find(&self.0, 1, 1021, "INetworkDefinition::addInput")?;
-        match callee.form {
-            0 => Ok(callee.call((name, type_, dimensions,))),
-            _ => converting("INetworkDefinition::addInput", move || { Ok(callee.call::<_, *mut ITensor>((name, type_, convert::<Dims64_v8>(*dimensions)?,))) }),
-        }
+        check_value("INetworkDefinition::addInput", type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut ITensor = match callee.form {
+            0 => callee.call((name, type_, dimensions,)),
+            _ => converting("INetworkDefinition::addInput", move || { Ok(callee.call::<_, *mut ITensor>((name, type_, convert::<Dims64_v8>(*dimensions)?,))) })?,
+        };
+        watch.finish("INetworkDefinition::addInput", result, is_null)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addKVCacheUpdate%28%29).
     #[inline]
     pub unsafe fn addKVCacheUpdate(&self, cache: *mut ITensor, update: *mut ITensor, writeIndices: *mut ITensor, cacheMode: KVCacheMode) -> Result<*mut IKVCacheUpdateLayer, Error> {
-        call(&self.0, 1, 1234, "INetworkDefinition::addKVCacheUpdate", (cache, update, writeIndices, cacheMode,))
+        call(&self.0, 1, 1234, "INetworkDefinition::addKVCacheUpdate", (cache, update, writeIndices, cacheMode,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addLRN%28%29).
     #[inline]
     pub unsafe fn addLRN(&self, input: *mut ITensor, window: i64, alpha: f32, beta: f32, k: f32) -> Result<*mut ILRNLayer, Error> {
         let callee = find(&self.0, 1, 1238, "INetworkDefinition::addLRN")?;
-        match callee.form {
-            0 => Ok(callee.call((input, window, alpha, beta, k,))),
-            _ => converting("INetworkDefinition::addLRN", move || { Ok(callee.call::<_, *mut ILRNLayer>((input, convert::<i32>(window)?, alpha, beta, k,))) }),
-        }
+        let watch = Watch::start();
+        let result: *mut ILRNLayer = match callee.form {
+            0 => callee.call((input, window, alpha, beta, k,)),
+            _ => converting("INetworkDefinition::addLRN", move || { Ok(callee.call::<_, *mut ILRNLayer>((input, convert::<i32>(window)?, alpha, beta, k,))) })?,
+        };
+        watch.finish("INetworkDefinition::addLRN", result, is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addLoop%28%29).
     #[inline]
     pub unsafe fn addLoop(&self) -> Result<*mut ILoop, Error> {
-        call(&self.0, 1, 1241, "INetworkDefinition::addLoop", ())
+        call(&self.0, 1, 1241, "INetworkDefinition::addLoop", (), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addMatrixMultiply%28%29).
     #[inline]
     pub unsafe fn addMatrixMultiply(&self, input0: *mut ITensor, op0: MatrixOperation, input1: *mut ITensor, op1: MatrixOperation) -> Result<*mut IMatrixMultiplyLayer, Error> {
-        call(&self.0, 1, 1245, "INetworkDefinition::addMatrixMultiply", (input0, op0, input1, op1,))
+        call(&self.0, 1, 1245, "INetworkDefinition::addMatrixMultiply", (input0, op0, input1, op1,), is_null)
     }
-    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addMoE%28%29).
     #[inline]
     pub unsafe fn addMoE(&self, hiddenStates: *mut ITensor, selectedExpertsForTokens: *mut ITensor, scoresForSelectedExperts: *mut ITensor) -> Result<*mut IMoELayer, Error> {
-        call(&self.0, 1, 1248, "INetworkDefinition::addMoE", (hiddenStates, selectedExpertsForTokens, scoresForSelectedExperts,))
+        call(&self.0, 1, 1248, "INetworkDefinition::addMoE", (hiddenStates, selectedExpertsForTokens, scoresForSelectedExperts,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addNMS%28%29).
     #[inline]
     pub unsafe fn addNMS(&self, boxes: *mut ITensor, scores: *mut ITensor, maxOutputBoxesPerClass: *mut ITensor) -> Result<*mut INMSLayer, Error> {
-        call(&self.0, 1, 1252, "INetworkDefinition::addNMS", (boxes, scores, maxOutputBoxesPerClass,))
+        call(&self.0, 1, 1252, "INetworkDefinition::addNMS", (boxes, scores, maxOutputBoxesPerClass,), is_null)
     }
-    /// An overload of `addNMS`. In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// An overload of `addNMS`. In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addNMS%28%29).
     #[inline]
     pub unsafe fn addNMSWithIndicesType(&self, boxes: *mut ITensor, scores: *mut ITensor, maxOutputBoxesPerClass: *mut ITensor, indicesType: DataType) -> Result<*mut INMSLayer, Error> {
-        call(&self.0, 1, 1257, "INetworkDefinition::addNMSWithIndicesType", (boxes, scores, maxOutputBoxesPerClass, indicesType,))
+        call(&self.0, 1, 1257, "INetworkDefinition::addNMSWithIndicesType", (boxes, scores, maxOutputBoxesPerClass, indicesType,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addNonZero%28%29).
     #[inline]
     pub unsafe fn addNonZero(&self, input: *mut ITensor) -> Result<*mut INonZeroLayer, Error> {
-        call(&self.0, 1, 1261, "INetworkDefinition::addNonZero", (input,))
+        call(&self.0, 1, 1261, "INetworkDefinition::addNonZero", (input,), is_null)
     }
-    /// An overload of `addNonZero`. In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// An overload of `addNonZero`. In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addNonZero%28%29).
     #[inline]
     pub unsafe fn addNonZeroWithIndicesType(&self, input: *mut ITensor, indicesType: DataType) -> Result<*mut INonZeroLayer, Error> {
-        call(&self.0, 1, 1266, "INetworkDefinition::addNonZeroWithIndicesType", (input, indicesType,))
+        call(&self.0, 1, 1266, "INetworkDefinition::addNonZeroWithIndicesType", (input, indicesType,), is_null)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addNormalization%28%29).
     #[inline]
     pub unsafe fn addNormalization(&self, input: *mut ITensor, scale: *mut ITensor, bias: *mut ITensor, axesMask: u32) -> Result<*mut INormalizationLayer, Error> {
-        call(&self.0, 1, 1270, "INetworkDefinition::addNormalization", (input, scale, bias, axesMask,))
+        call(&self.0, 1, 1270, "INetworkDefinition::addNormalization", (input, scale, bias, axesMask,), is_null)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addNormalizationV2%28%29).
     #[inline]
     pub unsafe fn addNormalizationV2(&self, input: *mut ITensor, scale: *mut ITensor, bias: *mut ITensor, axesMask: u32) -> Result<*mut INormalizationLayer, Error> {
-        call(&self.0, 1, 1275, "INetworkDefinition::addNormalizationV2", (input, scale, bias, axesMask,))
+        call(&self.0, 1, 1275, "INetworkDefinition::addNormalizationV2", (input, scale, bias, axesMask,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addOneHot%28%29).
     #[inline]
     pub unsafe fn addOneHot(&self, indices: *mut ITensor, values: *mut ITensor, depth: *mut ITensor, axis: i32) -> Result<*mut IOneHotLayer, Error> {
-        call(&self.0, 1, 1279, "INetworkDefinition::addOneHot", (indices, values, depth, axis,))
+        call(&self.0, 1, 1279, "INetworkDefinition::addOneHot", (indices, values, depth, axis,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 8.5 to 8.6.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 8.5 to 8.6. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addPaddingNd%28%29).
     #[inline]
     pub unsafe fn addPaddingNd(&self, input: *mut ITensor, prePadding: *const Dims, postPadding: *const Dims) -> Result<*mut IPaddingLayer, Error> {
         let callee = find(&self.0, 1, 1284, "INetworkDefinition::addPaddingNd")?;
-        match callee.form {
-            0 => Ok(callee.call((input, prePadding, postPadding,))),
-            _ => converting("INetworkDefinition::addPaddingNd", move || { Ok(callee.call::<_, *mut IPaddingLayer>((input, convert::<Dims64_v8>(*prePadding)?, convert::<Dims64_v8>(*postPadding)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: *mut IPaddingLayer = match callee.form {
+            0 => callee.call((input, prePadding, postPadding,)),
+            _ => converting("INetworkDefinition::addPaddingNd", move || { Ok(callee.call::<_, *mut IPaddingLayer>((input, convert::<Dims64_v8>(*prePadding)?, convert::<Dims64_v8>(*postPadding)?,))) })?,
+        };
+        watch.finish("INetworkDefinition::addPaddingNd", result, is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addParametricReLU%28%29).
     #[inline]
     pub unsafe fn addParametricReLU(&self, input: *mut ITensor, slope: *mut ITensor) -> Result<*mut IParametricReLULayer, Error> {
-        call(&self.0, 1, 1289, "INetworkDefinition::addParametricReLU", (input, slope,))
+        call(&self.0, 1, 1289, "INetworkDefinition::addParametricReLU", (input, slope,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11. Deprecated in TensorRT 10.8 to 10.x, 11.
+    /// In TensorRT 8.5 to 8.6, 10, 11. Deprecated in TensorRT 10.8 to 10.x, 11. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addPluginV2%28%29).
     #[inline]
     pub unsafe fn addPluginV2(&self, inputs: *const *mut ITensor, nbInputs: i32, plugin: *mut IPluginV2) -> Result<*mut IPluginV2Layer, Error> {
-        call(&self.0, 1, 1293, "INetworkDefinition::addPluginV2", (inputs, nbInputs, plugin,))
+        let callee = find(&self.0, 1, 1293, "INetworkDefinition::addPluginV2")?;
+        let watch = Watch::start();
+        let result: *mut IPluginV2Layer = callee.call((inputs, nbInputs, plugin,));
+        let result = watch.finish("INetworkDefinition::addPluginV2", result, is_null)?;
+        add_used(self, plugin);
+        Ok(result)
     }
-    /// In TensorRT 10, 11.
+    /// In TensorRT 10, 11. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addPluginV3%28%29).
     #[inline]
     pub unsafe fn addPluginV3(&self, inputs: *const *mut ITensor, nbInputs: i32, shapeInputs: *const *mut ITensor, nbShapeInputs: i32, plugin: *mut IPluginV3) -> Result<*mut IPluginV3Layer, Error> {
-        call(&self.0, 1, 1296, "INetworkDefinition::addPluginV3", (inputs, nbInputs, shapeInputs, nbShapeInputs, plugin,))
+        let callee = find(&self.0, 1, 1296, "INetworkDefinition::addPluginV3")?;
+        let watch = Watch::start();
+        let result: *mut IPluginV3Layer = callee.call((inputs, nbInputs, shapeInputs, nbShapeInputs, plugin,));
+        let result = watch.finish("INetworkDefinition::addPluginV3", result, is_null)?;
+        add_used(self, plugin);
+        Ok(result)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addPoolingNd%28%29).
     #[inline]
     pub unsafe fn addPoolingNd(&self, input: *mut ITensor, type_: PoolingType, windowSize: *const Dims) -> Result<*mut IPoolingLayer, Error> {
         let callee = find(&self.0, 1, 1298, "INetworkDefinition::addPoolingNd")?;
-        match callee.form {
-            0 => Ok(callee.call((input, type_, windowSize,))),
-            _ => converting("INetworkDefinition::addPoolingNd", move || { Ok(callee.call::<_, *mut IPoolingLayer>((input, type_, convert::<Dims64_v8>(*windowSize)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: *mut IPoolingLayer = match callee.form {
+            0 => callee.call((input, type_, windowSize,)),
+            _ => converting("INetworkDefinition::addPoolingNd", move || { Ok(callee.call::<_, *mut IPoolingLayer>((input, type_, convert::<Dims64_v8>(*windowSize)?,))) })?,
+        };
+        watch.finish("INetworkDefinition::addPoolingNd", result, is_null)
     }
-    /// An overload of `addQuantize`. In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// An overload of `addQuantize`. In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_network_definition.html#:~:text=addQuantize%28%29).
     #[inline]
     pub unsafe fn addQuantizeUntyped(&self, input: *mut ITensor, scale: *mut ITensor) -> Result<*mut IQuantizeLayer, Error> {
-        call(&self.0, 1, 1302, "INetworkDefinition::addQuantizeUntyped", (input, scale,))
+        call(&self.0, 1, 1302, "INetworkDefinition::addQuantizeUntyped", (input, scale,), is_null)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addQuantize%28%29).
     #[inline]
     pub unsafe fn addQuantize(&self, input: *mut ITensor, scale: *mut ITensor, outputType: DataType) -> Result<*mut IQuantizeLayer, Error> {
-        call(&self.0, 1, 1305, "INetworkDefinition::addQuantize", (input, scale, outputType,))
+        let callee = find(&self.0, 1, 1305, "INetworkDefinition::addQuantize")?;
+        check_value("INetworkDefinition::addQuantize", outputType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IQuantizeLayer = callee.call((input, scale, outputType,));
+        watch.finish("INetworkDefinition::addQuantize", result, is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addRaggedSoftMax%28%29).
     #[inline]
     pub unsafe fn addRaggedSoftMax(&self, input: *mut ITensor, bounds: *mut ITensor) -> Result<*mut IRaggedSoftMaxLayer, Error> {
-        call(&self.0, 1, 1310, "INetworkDefinition::addRaggedSoftMax", (input, bounds,))
+        call(&self.0, 1, 1310, "INetworkDefinition::addRaggedSoftMax", (input, bounds,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addReduce%28%29).
     #[inline]
     pub unsafe fn addReduce(&self, input: *mut ITensor, operation: ReduceOperation, reduceAxes: u32, keepDimensions: bool) -> Result<*mut IReduceLayer, Error> {
-        call(&self.0, 1, 1313, "INetworkDefinition::addReduce", (input, operation, reduceAxes, keepDimensions,))
+        let callee = find(&self.0, 1, 1313, "INetworkDefinition::addReduce")?;
+        check_value("INetworkDefinition::addReduce", operation.0 as i64, ReduceOperation::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IReduceLayer = callee.call((input, operation, reduceAxes, keepDimensions,));
+        watch.finish("INetworkDefinition::addReduce", result, is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addResize%28%29).
     #[inline]
     pub unsafe fn addResize(&self, input: *mut ITensor) -> Result<*mut IResizeLayer, Error> {
-        call(&self.0, 1, 1316, "INetworkDefinition::addResize", (input,))
+        call(&self.0, 1, 1316, "INetworkDefinition::addResize", (input,), is_null)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addReverseSequence%28%29).
     #[inline]
     pub unsafe fn addReverseSequence(&self, input: *mut ITensor, sequenceLens: *mut ITensor) -> Result<*mut IReverseSequenceLayer, Error> {
-        call(&self.0, 1, 1320, "INetworkDefinition::addReverseSequence", (input, sequenceLens,))
+        call(&self.0, 1, 1320, "INetworkDefinition::addReverseSequence", (input, sequenceLens,), is_null)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addRotaryEmbedding%28%29).
     #[inline]
     pub unsafe fn addRotaryEmbedding(&self, input: *mut ITensor, cosCache: *mut ITensor, sinCache: *mut ITensor, interleaved: bool, rotaryEmbeddingDim: i32) -> Result<*mut IRotaryEmbeddingLayer, Error> {
-        call(&self.0, 1, 1325, "INetworkDefinition::addRotaryEmbedding", (input, cosCache, sinCache, interleaved, rotaryEmbeddingDim,))
+        call(&self.0, 1, 1325, "INetworkDefinition::addRotaryEmbedding", (input, cosCache, sinCache, interleaved, rotaryEmbeddingDim,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addScale%28%29).
     #[inline]
     pub unsafe fn addScale(&self, input: *mut ITensor, mode: ScaleMode, shift: Weights, scale: Weights, power: Weights) -> Result<*mut IScaleLayer, Error> {
-        call(&self.0, 1, 1329, "INetworkDefinition::addScale", (input, mode, shift, scale, power,))
+        let callee = find(&self.0, 1, 1329, "INetworkDefinition::addScale")?;
+        check_value("INetworkDefinition::addScale", shift.type_.0 as i64, DataType::LACKING)?;
+        check_value("INetworkDefinition::addScale", scale.type_.0 as i64, DataType::LACKING)?;
+        check_value("INetworkDefinition::addScale", power.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IScaleLayer = callee.call((input, mode, shift, scale, power,));
+        watch.finish("INetworkDefinition::addScale", result, is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addScaleNd%28%29).
     #[inline]
     pub unsafe fn addScaleNd(&self, input: *mut ITensor, mode: ScaleMode, shift: Weights, scale: Weights, power: Weights, channelAxis: i32) -> Result<*mut IScaleLayer, Error> {
-        call(&self.0, 1, 1332, "INetworkDefinition::addScaleNd", (input, mode, shift, scale, power, channelAxis,))
+        let callee = find(&self.0, 1, 1332, "INetworkDefinition::addScaleNd")?;
+        check_value("INetworkDefinition::addScaleNd", shift.type_.0 as i64, DataType::LACKING)?;
+        check_value("INetworkDefinition::addScaleNd", scale.type_.0 as i64, DataType::LACKING)?;
+        check_value("INetworkDefinition::addScaleNd", power.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IScaleLayer = callee.call((input, mode, shift, scale, power, channelAxis,));
+        watch.finish("INetworkDefinition::addScaleNd", result, is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addScatter%28%29).
     #[inline]
     pub unsafe fn addScatter(&self, data: *mut ITensor, indices: *mut ITensor, updates: *mut ITensor, mode: ScatterMode) -> Result<*mut IScatterLayer, Error> {
-        call(&self.0, 1, 1336, "INetworkDefinition::addScatter", (data, indices, updates, mode,))
+        call(&self.0, 1, 1336, "INetworkDefinition::addScatter", (data, indices, updates, mode,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addSelect%28%29).
     #[inline]
     pub unsafe fn addSelect(&self, condition: *mut ITensor, thenInput: *mut ITensor, elseInput: *mut ITensor) -> Result<*mut ISelectLayer, Error> {
-        call(&self.0, 1, 1341, "INetworkDefinition::addSelect", (condition, thenInput, elseInput,))
+        call(&self.0, 1, 1341, "INetworkDefinition::addSelect", (condition, thenInput, elseInput,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addShape%28%29).
     #[inline]
     pub unsafe fn addShape(&self, input: *mut ITensor) -> Result<*mut IShapeLayer, Error> {
-        call(&self.0, 1, 1345, "INetworkDefinition::addShape", (input,))
+        call(&self.0, 1, 1345, "INetworkDefinition::addShape", (input,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addShuffle%28%29).
     #[inline]
     pub unsafe fn addShuffle(&self, input: *mut ITensor) -> Result<*mut IShuffleLayer, Error> {
-        call(&self.0, 1, 1349, "INetworkDefinition::addShuffle", (input,))
+        call(&self.0, 1, 1349, "INetworkDefinition::addShuffle", (input,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addSlice%28%29).
     #[inline]
     pub unsafe fn addSlice(&self, input: *mut ITensor, start: *const Dims, size: *const Dims, stride: *const Dims) -> Result<*mut ISliceLayer, Error> {
         let callee = find(&self.0, 1, 1352, "INetworkDefinition::addSlice")?;
-        match callee.form {
-            0 => Ok(callee.call((input, start, size, stride,))),
-            _ => converting("INetworkDefinition::addSlice", move || { Ok(callee.call::<_, *mut ISliceLayer>((input, convert::<Dims64_v8>(*start)?, convert::<Dims64_v8>(*size)?, convert::<Dims64_v8>(*stride)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: *mut ISliceLayer = match callee.form {
+            0 => callee.call((input, start, size, stride,)),
+            _ => converting("INetworkDefinition::addSlice", move || { Ok(callee.call::<_, *mut ISliceLayer>((input, convert::<Dims64_v8>(*start)?, convert::<Dims64_v8>(*size)?, convert::<Dims64_v8>(*stride)?,))) })?,
+        };
+        watch.finish("INetworkDefinition::addSlice", result, is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addSoftMax%28%29).
     #[inline]
     pub unsafe fn addSoftMax(&self, input: *mut ITensor) -> Result<*mut ISoftMaxLayer, Error> {
-        call(&self.0, 1, 1356, "INetworkDefinition::addSoftMax", (input,))
+        call(&self.0, 1, 1356, "INetworkDefinition::addSoftMax", (input,), is_null)
     }
-    /// In TensorRT 10.7 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.7 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addSqueeze%28%29).
     #[inline]
     pub unsafe fn addSqueeze(&self, input: *mut ITensor, axes: *mut ITensor) -> Result<*mut ISqueezeLayer, Error> {
-        call(&self.0, 1, 1359, "INetworkDefinition::addSqueeze", (input, axes,))
+        call(&self.0, 1, 1359, "INetworkDefinition::addSqueeze", (input, axes,), is_null)
     }
-    /// An overload of `addSqueeze`. In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7.
+    /// An overload of `addSqueeze`. In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addSqueeze%28%29).
     #[inline]
     pub unsafe fn addSqueezeWithOptionalAxes(&self, input: *mut ITensor, axes: *mut ITensor) -> Result<*mut ISqueezeLayer, Error> {
-        call(&self.0, 1, 1364, "INetworkDefinition::addSqueezeWithOptionalAxes", (input, axes,))
+        call(&self.0, 1, 1364, "INetworkDefinition::addSqueezeWithOptionalAxes", (input, axes,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addTopK%28%29).
     #[inline]
     pub unsafe fn addTopK(&self, input: *mut ITensor, op: TopKOperation, k: i32, reduceAxes: u32) -> Result<*mut ITopKLayer, Error> {
-        call(&self.0, 1, 1367, "INetworkDefinition::addTopK", (input, op, k, reduceAxes,))
+        call(&self.0, 1, 1367, "INetworkDefinition::addTopK", (input, op, k, reduceAxes,), is_null)
     }
-    /// An overload of `addTopK`. In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// An overload of `addTopK`. In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addTopK%28%29).
     #[inline]
     pub unsafe fn addTopKWithIndicesType(&self, input: *mut ITensor, op: TopKOperation, k: i32, reduceAxes: u32, indicesType: DataType) -> Result<*mut ITopKLayer, Error> {
-        call(&self.0, 1, 1370, "INetworkDefinition::addTopKWithIndicesType", (input, op, k, reduceAxes, indicesType,))
+        call(&self.0, 1, 1370, "INetworkDefinition::addTopKWithIndicesType", (input, op, k, reduceAxes, indicesType,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addUnary%28%29).
     #[inline]
     pub unsafe fn addUnary(&self, input: *mut ITensor, operation: UnaryOperation) -> Result<*mut IUnaryLayer, Error> {
-        call(&self.0, 1, 1374, "INetworkDefinition::addUnary", (input, operation,))
+        let callee = find(&self.0, 1, 1374, "INetworkDefinition::addUnary")?;
+        check_value("INetworkDefinition::addUnary", operation.0 as i64, UnaryOperation::LACKING)?;
+        let watch = Watch::start();
+        let result: *mut IUnaryLayer = callee.call((input, operation,));
+        watch.finish("INetworkDefinition::addUnary", result, is_null)
     }
-    /// In TensorRT 10.7 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.7 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=addUnsqueeze%28%29).
     #[inline]
     pub unsafe fn addUnsqueeze(&self, input: *mut ITensor, axes: *mut ITensor) -> Result<*mut IUnsqueezeLayer, Error> {
-        call(&self.0, 1, 1377, "INetworkDefinition::addUnsqueeze", (input, axes,))
+        call(&self.0, 1, 1377, "INetworkDefinition::addUnsqueeze", (input, axes,), is_null)
     }
-    /// In TensorRT 10.2 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.2 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=areWeightsMarkedRefittable%28%29).
     #[inline]
     pub unsafe fn areWeightsMarkedRefittable(&self, name: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 1, 1382, "INetworkDefinition::areWeightsMarkedRefittable", (name,))
+        call(&self.0, 1, 1382, "INetworkDefinition::areWeightsMarkedRefittable", (name,), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=getBuilder%28%29).
     #[inline]
     pub unsafe fn getBuilder(&self) -> Result<*mut IBuilder, Error> {
-        call(&self.0, 0, 450, "INetworkDefinition::getBuilder", ())
+        call(&self.0, 0, 450, "INetworkDefinition::getBuilder", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=getErrorRecorder%28%29).
     #[inline]
     pub unsafe fn getErrorRecorder(&self) -> Result<*mut IErrorRecorder, Error> {
-        call(&self.0, 1, 1387, "INetworkDefinition::getErrorRecorder", ())
+        call(&self.0, 1, 1387, "INetworkDefinition::getErrorRecorder", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=getFlag%28%29).
     #[inline]
     pub unsafe fn getFlag(&self, networkDefinitionCreationFlag: NetworkDefinitionCreationFlag) -> Result<bool, Error> {
-        call(&self.0, 1, 1392, "INetworkDefinition::getFlag", (networkDefinitionCreationFlag,))
+        call(&self.0, 1, 1392, "INetworkDefinition::getFlag", (networkDefinitionCreationFlag,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=getFlags%28%29).
     #[inline]
     pub unsafe fn getFlags(&self) -> Result<NetworkDefinitionCreationFlags, Error> {
-        call(&self.0, 1, 1397, "INetworkDefinition::getFlags", ())
+        call(&self.0, 1, 1397, "INetworkDefinition::getFlags", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=getInput%28%29).
     #[inline]
     pub unsafe fn getInput(&self, index: i32) -> Result<*mut ITensor, Error> {
-        call(&self.0, 1, 1402, "INetworkDefinition::getInput", (index,))
+        call(&self.0, 1, 1402, "INetworkDefinition::getInput", (index,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=getLayer%28%29).
     #[inline]
     pub unsafe fn getLayer(&self, index: i32) -> Result<*mut ILayer, Error> {
-        call(&self.0, 1, 1405, "INetworkDefinition::getLayer", (index,))
+        call(&self.0, 1, 1405, "INetworkDefinition::getLayer", (index,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=getName%28%29).
     #[inline]
     pub unsafe fn getName(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 1408, "INetworkDefinition::getName", ())
+        call(&self.0, 1, 1408, "INetworkDefinition::getName", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=getNbInputs%28%29).
     #[inline]
     pub unsafe fn getNbInputs(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 1412, "INetworkDefinition::getNbInputs", ())
+        call(&self.0, 1, 1412, "INetworkDefinition::getNbInputs", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=getNbLayers%28%29).
     #[inline]
     pub unsafe fn getNbLayers(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 1415, "INetworkDefinition::getNbLayers", ())
+        call(&self.0, 1, 1415, "INetworkDefinition::getNbLayers", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=getNbOutputs%28%29).
     #[inline]
     pub unsafe fn getNbOutputs(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 1418, "INetworkDefinition::getNbOutputs", ())
+        call(&self.0, 1, 1418, "INetworkDefinition::getNbOutputs", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=getOutput%28%29).
     #[inline]
     pub unsafe fn getOutput(&self, index: i32) -> Result<*mut ITensor, Error> {
-        call(&self.0, 1, 1421, "INetworkDefinition::getOutput", (index,))
+        call(&self.0, 1, 1421, "INetworkDefinition::getOutput", (index,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11. Deprecated in TensorRT 10, 11.
+    /// In TensorRT 8.5 to 8.6, 10, 11. Deprecated in TensorRT 10, 11. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=hasImplicitBatchDimension%28%29).
     #[inline]
     pub unsafe fn hasImplicitBatchDimension(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 1424, "INetworkDefinition::hasImplicitBatchDimension", ())
+        call(&self.0, 1, 1424, "INetworkDefinition::hasImplicitBatchDimension", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=isDebugTensor%28%29).
     #[inline]
     pub unsafe fn isDebugTensor(&self, tensor: *const ITensor) -> Result<bool, Error> {
-        call(&self.0, 1, 1427, "INetworkDefinition::isDebugTensor", (tensor,))
+        call(&self.0, 1, 1427, "INetworkDefinition::isDebugTensor", (tensor,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=markDebug%28%29).
     #[inline]
     pub unsafe fn markDebug(&self, tensor: *mut ITensor) -> Result<bool, Error> {
-        call(&self.0, 1, 1432, "INetworkDefinition::markDebug", (tensor,))
+        call(&self.0, 1, 1432, "INetworkDefinition::markDebug", (tensor,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=markOutput%28%29).
     #[inline]
     pub unsafe fn markOutput(&self, tensor: *mut ITensor) -> Result<(), Error> {
-        call(&self.0, 1, 0, "INetworkDefinition::markOutput", (tensor,))
+        call(&self.0, 1, 0, "INetworkDefinition::markOutput", (tensor,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=markOutputForShapes%28%29).
     #[inline]
     pub unsafe fn markOutputForShapes(&self, tensor: *mut ITensor) -> Result<bool, Error> {
-        call(&self.0, 1, 1437, "INetworkDefinition::markOutputForShapes", (tensor,))
+        call(&self.0, 1, 1437, "INetworkDefinition::markOutputForShapes", (tensor,), is_false)
     }
-    /// In TensorRT 10.12 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.12 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=markUnfusedTensorsAsDebugTensors%28%29).
     #[inline]
     pub unsafe fn markUnfusedTensorsAsDebugTensors(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 1441, "INetworkDefinition::markUnfusedTensorsAsDebugTensors", ())
+        call(&self.0, 1, 1441, "INetworkDefinition::markUnfusedTensorsAsDebugTensors", (), is_false)
     }
-    /// In TensorRT 10.2 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.2 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=markWeightsRefittable%28%29).
     #[inline]
     pub unsafe fn markWeightsRefittable(&self, name: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 1, 1445, "INetworkDefinition::markWeightsRefittable", (name,))
+        call(&self.0, 1, 1445, "INetworkDefinition::markWeightsRefittable", (name,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=removeTensor%28%29).
     #[inline]
     pub unsafe fn removeTensor(&self, tensor: *mut ITensor) -> Result<(), Error> {
-        call(&self.0, 1, 1450, "INetworkDefinition::removeTensor", (tensor,))
+        call(&self.0, 1, 1450, "INetworkDefinition::removeTensor", (tensor,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=setErrorRecorder%28%29).
     #[inline]
     pub unsafe fn setErrorRecorder(&self, recorder: *mut IErrorRecorder) -> Result<(), Error> {
-        call(&self.0, 1, 1453, "INetworkDefinition::setErrorRecorder", (recorder,))
+        call(&self.0, 1, 1453, "INetworkDefinition::setErrorRecorder", (recorder,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=setName%28%29).
     #[inline]
     pub unsafe fn setName(&self, name: *const c_char) -> Result<(), Error> {
-        call(&self.0, 1, 1458, "INetworkDefinition::setName", (name,))
+        call(&self.0, 1, 1458, "INetworkDefinition::setName", (name,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=setWeightsName%28%29).
     #[inline]
     pub unsafe fn setWeightsName(&self, weights: Weights, name: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 1, 1462, "INetworkDefinition::setWeightsName", (weights, name,))
+        let callee = find(&self.0, 1, 1462, "INetworkDefinition::setWeightsName")?;
+        check_value("INetworkDefinition::setWeightsName", weights.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = callee.call((weights, name,));
+        watch.finish("INetworkDefinition::setWeightsName", result, is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=unmarkDebug%28%29).
     #[inline]
     pub unsafe fn unmarkDebug(&self, tensor: *mut ITensor) -> Result<bool, Error> {
-        call(&self.0, 1, 1467, "INetworkDefinition::unmarkDebug", (tensor,))
+        call(&self.0, 1, 1467, "INetworkDefinition::unmarkDebug", (tensor,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=unmarkOutput%28%29).
     #[inline]
     pub unsafe fn unmarkOutput(&self, tensor: *mut ITensor) -> Result<(), Error> {
-        call(&self.0, 1, 1472, "INetworkDefinition::unmarkOutput", (tensor,))
+        call(&self.0, 1, 1472, "INetworkDefinition::unmarkOutput", (tensor,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=unmarkOutputForShapes%28%29).
     #[inline]
     pub unsafe fn unmarkOutputForShapes(&self, tensor: *mut ITensor) -> Result<bool, Error> {
-        call(&self.0, 1, 1475, "INetworkDefinition::unmarkOutputForShapes", (tensor,))
+        call(&self.0, 1, 1475, "INetworkDefinition::unmarkOutputForShapes", (tensor,), is_false)
     }
-    /// In TensorRT 10.12 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.12 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=unmarkUnfusedTensorsAsDebugTensors%28%29).
     #[inline]
     pub unsafe fn unmarkUnfusedTensorsAsDebugTensors(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 1479, "INetworkDefinition::unmarkUnfusedTensorsAsDebugTensors", ())
+        call(&self.0, 1, 1479, "INetworkDefinition::unmarkUnfusedTensorsAsDebugTensors", (), is_false)
     }
-    /// In TensorRT 10.2 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.2 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_network_definition.html#:~:text=unmarkWeightsRefittable%28%29).
     #[inline]
     pub unsafe fn unmarkWeightsRefittable(&self, name: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 1, 1483, "INetworkDefinition::unmarkWeightsRefittable", (name,))
+        call(&self.0, 1, 1483, "INetworkDefinition::unmarkWeightsRefittable", (name,), is_false)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::INonZeroLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_non_zero_layer.html)." INonZeroLayer: ILayer);
 impl INonZeroLayer {
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_non_zero_layer.html#:~:text=getIndicesType%28%29).
     #[inline]
     pub unsafe fn getIndicesType(&self) -> Result<DataType, Error> {
-        call(&self.0, 2, 64, "INonZeroLayer::getIndicesType", ())
+        call(&self.0, 2, 64, "INonZeroLayer::getIndicesType", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_non_zero_layer.html#:~:text=setIndicesType%28%29).
     #[inline]
     pub unsafe fn setIndicesType(&self, type_: DataType) -> Result<bool, Error> {
-        call(&self.0, 2, 88, "INonZeroLayer::setIndicesType", (type_,))
+        call(&self.0, 2, 88, "INonZeroLayer::setIndicesType", (type_,), is_false)
     }
 }
 
 class!("In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::INormalizationLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_normalization_layer.html)." INormalizationLayer: ILayer);
 impl INormalizationLayer {
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_normalization_layer.html#:~:text=getAxes%28%29).
     #[inline]
     pub unsafe fn getAxes(&self) -> Result<u32, Error> {
-        call(&self.0, 2, 1488, "INormalizationLayer::getAxes", ())
+        call(&self.0, 2, 1488, "INormalizationLayer::getAxes", (), never)
     }
-    /// In TensorRT 8.6, 10. Deprecated in TensorRT 10.16 to 10.x.
+    /// In TensorRT 8.6, 10. Deprecated in TensorRT 10.16 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_normalization_layer.html#:~:text=getComputePrecision%28%29).
     #[inline]
     pub unsafe fn getComputePrecision(&self) -> Result<DataType, Error> {
-        call(&self.0, 2, 1490, "INormalizationLayer::getComputePrecision", ())
+        call(&self.0, 2, 1490, "INormalizationLayer::getComputePrecision", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_normalization_layer.html#:~:text=getEpsilon%28%29).
     #[inline]
     pub unsafe fn getEpsilon(&self) -> Result<f32, Error> {
-        call(&self.0, 2, 448, "INormalizationLayer::getEpsilon", ())
+        call(&self.0, 2, 448, "INormalizationLayer::getEpsilon", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_normalization_layer.html#:~:text=getNbGroups%28%29).
     #[inline]
     pub unsafe fn getNbGroups(&self) -> Result<i64, Error> {
         let callee = find(&self.0, 2, 1492, "INormalizationLayer::getNbGroups")?;
-        match callee.form {
-            0 => Ok(callee.call(())),
-            _ => converting("INormalizationLayer::getNbGroups", move || { convert(callee.call::<_, i32>(())) }),
-        }
+        let watch = Watch::start();
+        let result: i64 = match callee.form {
+            0 => callee.call(()),
+            _ => converting("INormalizationLayer::getNbGroups", move || { convert(callee.call::<_, i32>(())) })?,
+        };
+        watch.finish("INormalizationLayer::getNbGroups", result, never)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_normalization_layer.html#:~:text=isV2%28%29).
     #[inline]
     pub unsafe fn isV2(&self) -> Result<bool, Error> {
-        call(&self.0, 2, 1495, "INormalizationLayer::isV2", ())
+        call(&self.0, 2, 1495, "INormalizationLayer::isV2", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_normalization_layer.html#:~:text=setAxes%28%29).
     #[inline]
     pub unsafe fn setAxes(&self, axesMask: u32) -> Result<(), Error> {
-        call(&self.0, 2, 1498, "INormalizationLayer::setAxes", (axesMask,))
+        call(&self.0, 2, 1498, "INormalizationLayer::setAxes", (axesMask,), never)
     }
-    /// In TensorRT 8.6, 10. Deprecated in TensorRT 10.16 to 10.x.
+    /// In TensorRT 8.6, 10. Deprecated in TensorRT 10.16 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_normalization_layer.html#:~:text=setComputePrecision%28%29).
     #[inline]
     pub unsafe fn setComputePrecision(&self, type_: DataType) -> Result<(), Error> {
-        call(&self.0, 2, 1500, "INormalizationLayer::setComputePrecision", (type_,))
+        let callee = find(&self.0, 2, 1500, "INormalizationLayer::setComputePrecision")?;
+        check_value("INormalizationLayer::setComputePrecision", type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((type_,));
+        watch.finish("INormalizationLayer::setComputePrecision", result, never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_normalization_layer.html#:~:text=setEpsilon%28%29).
     #[inline]
     pub unsafe fn setEpsilon(&self, eps: f32) -> Result<(), Error> {
-        call(&self.0, 2, 450, "INormalizationLayer::setEpsilon", (eps,))
+        call(&self.0, 2, 450, "INormalizationLayer::setEpsilon", (eps,), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_normalization_layer.html#:~:text=setNbGroups%28%29).
     #[inline]
     pub unsafe fn setNbGroups(&self, nbGroups: i64) -> Result<(), Error> {
         let callee = find(&self.0, 2, 1502, "INormalizationLayer::setNbGroups")?;
-        match callee.form {
-            0 => Ok(callee.call((nbGroups,))),
-            _ => converting("INormalizationLayer::setNbGroups", move || { Ok(callee.call::<_, ()>((convert::<i32>(nbGroups)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((nbGroups,)),
+            _ => converting("INormalizationLayer::setNbGroups", move || { Ok(callee.call::<_, ()>((convert::<i32>(nbGroups)?,))) })?,
+        };
+        watch.finish("INormalizationLayer::setNbGroups", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IOneHotLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_one_hot_layer.html)." IOneHotLayer: ILayer);
 impl IOneHotLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_one_hot_layer.html#:~:text=getAxis%28%29).
     #[inline]
     pub unsafe fn getAxis(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 6, "IOneHotLayer::getAxis", ())
+        call(&self.0, 2, 6, "IOneHotLayer::getAxis", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_one_hot_layer.html#:~:text=setAxis%28%29).
     #[inline]
     pub unsafe fn setAxis(&self, axis: i32) -> Result<(), Error> {
-        call(&self.0, 2, 0, "IOneHotLayer::setAxis", (axis,))
+        call(&self.0, 2, 0, "IOneHotLayer::setAxis", (axis,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IOptimizationProfile`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_optimization_profile.html)." IOptimizationProfile);
 impl IOptimizationProfile {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_optimization_profile.html#:~:text=getDimensions%28%29).
     #[inline]
     pub unsafe fn getDimensions(&self, inputName: *const c_char, select: OptProfileSelector) -> Result<Dims, Error> {
         let callee = find(&self.0, 1, 782, "IOptimizationProfile::getDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct((inputName, select,))),
-            _ => converting("IOptimizationProfile::getDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>((inputName, select,))) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct((inputName, select,)),
+            _ => converting("IOptimizationProfile::getDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>((inputName, select,))) })?,
+        };
+        watch.finish("IOptimizationProfile::getDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_optimization_profile.html#:~:text=getExtraMemoryTarget%28%29).
     #[inline]
     pub unsafe fn getExtraMemoryTarget(&self) -> Result<f32, Error> {
-        call(&self.0, 1, 1505, "IOptimizationProfile::getExtraMemoryTarget", ())
+        call(&self.0, 1, 1505, "IOptimizationProfile::getExtraMemoryTarget", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_optimization_profile.html#:~:text=getNbShapeValues%28%29).
     #[inline]
     pub unsafe fn getNbShapeValues(&self, inputName: *const c_char) -> Result<i32, Error> {
-        call(&self.0, 1, 1508, "IOptimizationProfile::getNbShapeValues", (inputName,))
+        call(&self.0, 1, 1508, "IOptimizationProfile::getNbShapeValues", (inputName,), never)
     }
-    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7.
+    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_optimization_profile.html#:~:text=getProfileStream%28%29).
     #[inline]
     pub unsafe fn getProfileStream(&self) -> Result<cudaStream_t, Error> {
-        call(&self.0, 1, 1511, "IOptimizationProfile::getProfileStream", ())
+        call(&self.0, 1, 1511, "IOptimizationProfile::getProfileStream", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.11 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.11 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_optimization_profile.html#:~:text=getShapeValues%28%29).
     #[inline]
     pub unsafe fn getShapeValues(&self, inputName: *const c_char, select: OptProfileSelector) -> Result<*const i32, Error> {
-        call(&self.0, 1, 1513, "IOptimizationProfile::getShapeValues", (inputName, select,))
+        call(&self.0, 1, 1513, "IOptimizationProfile::getShapeValues", (inputName, select,), never)
     }
-    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_optimization_profile.html#:~:text=getShapeValuesV2%28%29).
     #[inline]
     pub unsafe fn getShapeValuesV2(&self, inputName: *const c_char, select: OptProfileSelector) -> Result<*const i64, Error> {
-        call(&self.0, 1, 1515, "IOptimizationProfile::getShapeValuesV2", (inputName, select,))
+        call(&self.0, 1, 1515, "IOptimizationProfile::getShapeValuesV2", (inputName, select,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_optimization_profile.html#:~:text=isValid%28%29).
     #[inline]
     pub unsafe fn isValid(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 1518, "IOptimizationProfile::isValid", ())
+        call(&self.0, 1, 1518, "IOptimizationProfile::isValid", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_optimization_profile.html#:~:text=setDimensions%28%29).
     #[inline]
     pub unsafe fn setDimensions(&self, inputName: *const c_char, select: OptProfileSelector, dims: *const Dims) -> Result<bool, Error> {
         let callee = find(&self.0, 1, 1021, "IOptimizationProfile::setDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call((inputName, select, dims,))),
-            _ => converting("IOptimizationProfile::setDimensions", move || { Ok(callee.call::<_, bool>((inputName, select, convert::<Dims64_v8>(*dims)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: bool = match callee.form {
+            0 => callee.call((inputName, select, dims,)),
+            _ => converting("IOptimizationProfile::setDimensions", move || { Ok(callee.call::<_, bool>((inputName, select, convert::<Dims64_v8>(*dims)?,))) })?,
+        };
+        watch.finish("IOptimizationProfile::setDimensions", result, is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_optimization_profile.html#:~:text=setExtraMemoryTarget%28%29).
     #[inline]
     pub unsafe fn setExtraMemoryTarget(&self, target: f32) -> Result<bool, Error> {
-        call(&self.0, 1, 1521, "IOptimizationProfile::setExtraMemoryTarget", (target,))
+        call(&self.0, 1, 1521, "IOptimizationProfile::setExtraMemoryTarget", (target,), is_false)
     }
-    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7.
+    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_optimization_profile.html#:~:text=setProfileStream%28%29).
     #[inline]
     pub unsafe fn setProfileStream(&self, stream: cudaStream_t) -> Result<(), Error> {
-        call(&self.0, 1, 1524, "IOptimizationProfile::setProfileStream", (stream,))
+        call(&self.0, 1, 1524, "IOptimizationProfile::setProfileStream", (stream,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.11 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.11 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_optimization_profile.html#:~:text=setShapeValues%28%29).
     #[inline]
     pub unsafe fn setShapeValues(&self, inputName: *const c_char, select: OptProfileSelector, values: *const i32, nbValues: i32) -> Result<bool, Error> {
-        call(&self.0, 1, 29, "IOptimizationProfile::setShapeValues", (inputName, select, values, nbValues,))
+        call(&self.0, 1, 29, "IOptimizationProfile::setShapeValues", (inputName, select, values, nbValues,), is_false)
     }
-    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_optimization_profile.html#:~:text=setShapeValuesV2%28%29).
     #[inline]
     pub unsafe fn setShapeValuesV2(&self, inputName: *const c_char, select: OptProfileSelector, values: *const i64, nbValues: i32) -> Result<bool, Error> {
-        call(&self.0, 1, 1526, "IOptimizationProfile::setShapeValuesV2", (inputName, select, values, nbValues,))
+        call(&self.0, 1, 1526, "IOptimizationProfile::setShapeValuesV2", (inputName, select, values, nbValues,), is_false)
     }
 }
 
-class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IOutputAllocator`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_output_allocator.html)." IOutputAllocator);
+class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IOutputAllocator`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_output_allocator.html)." IOutputAllocator: IVersionedInterface);
+impl IOutputAllocator {
+    /// In TensorRT 8.5 to 8.6. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_output_allocator.html#:~:text=getInterfaceVersion%28%29).
+    #[inline]
+    pub unsafe fn getInterfaceVersion(&self) -> Result<i32, Error> {
+        call(&self.0, 0, 1529, "IOutputAllocator::getInterfaceVersion", (), never)
+    }
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_output_allocator.html#:~:text=notifyShape%28%29).
+    #[inline]
+    pub unsafe fn notifyShape(&self, tensorName: *const c_char, dims: *const Dims) -> Result<(), Error> {
+        let callee = find(&self.0, 0, 1531, "IOutputAllocator::notifyShape")?;
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((tensorName, dims,)),
+            _ => converting("IOutputAllocator::notifyShape", move || { Ok(callee.call::<_, ()>((tensorName, copies::<_, Dims64_v8>(dims, 1)?.as_ptr(),))) })?,
+        };
+        watch.finish("IOutputAllocator::notifyShape", result, never)
+    }
+    /// In TensorRT 8.5 to 8.6, 10, 11. Deprecated in TensorRT 10, 11. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_output_allocator.html#:~:text=reallocateOutput%28%29).
+    #[inline]
+    pub unsafe fn reallocateOutput(&self, tensorName: *const c_char, currentMemory: *mut c_void, size: u64, alignment: u64) -> Result<*mut c_void, Error> {
+        call(&self.0, 0, 1535, "IOutputAllocator::reallocateOutput", (tensorName, currentMemory, size, alignment,), is_null)
+    }
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_output_allocator.html#:~:text=reallocateOutputAsync%28%29).
+    #[inline]
+    pub unsafe fn reallocateOutputAsync(&self, tensorName: *const c_char, currentMemory: *mut c_void, size: u64, alignment: u64, arg4: cudaStream_t) -> Result<*mut c_void, Error> {
+        call(&self.0, 0, 1538, "IOutputAllocator::reallocateOutputAsync", (tensorName, currentMemory, size, alignment, arg4,), is_null)
+    }
+}
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IPaddingLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_padding_layer.html)." IPaddingLayer: ILayer);
 impl IPaddingLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_padding_layer.html#:~:text=getPostPaddingNd%28%29).
     #[inline]
     pub unsafe fn getPostPaddingNd(&self) -> Result<Dims, Error> {
-        let callee = find(&self.0, 2, 1529, "IPaddingLayer::getPostPaddingNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IPaddingLayer::getPostPaddingNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let callee = find(&self.0, 2, 1541, "IPaddingLayer::getPostPaddingNd")?;
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IPaddingLayer::getPostPaddingNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IPaddingLayer::getPostPaddingNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_padding_layer.html#:~:text=getPrePaddingNd%28%29).
     #[inline]
     pub unsafe fn getPrePaddingNd(&self) -> Result<Dims, Error> {
-        let callee = find(&self.0, 2, 1532, "IPaddingLayer::getPrePaddingNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IPaddingLayer::getPrePaddingNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let callee = find(&self.0, 2, 1544, "IPaddingLayer::getPrePaddingNd")?;
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IPaddingLayer::getPrePaddingNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IPaddingLayer::getPrePaddingNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_padding_layer.html#:~:text=setPostPaddingNd%28%29).
     #[inline]
     pub unsafe fn setPostPaddingNd(&self, padding: *const Dims) -> Result<(), Error> {
-        let callee = find(&self.0, 2, 1535, "IPaddingLayer::setPostPaddingNd")?;
-        match callee.form {
-            0 => Ok(callee.call((padding,))),
-            _ => converting("IPaddingLayer::setPostPaddingNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) }),
-        }
+        let callee = find(&self.0, 2, 1547, "IPaddingLayer::setPostPaddingNd")?;
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((padding,)),
+            _ => converting("IPaddingLayer::setPostPaddingNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) })?,
+        };
+        watch.finish("IPaddingLayer::setPostPaddingNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_padding_layer.html#:~:text=setPrePaddingNd%28%29).
     #[inline]
     pub unsafe fn setPrePaddingNd(&self, padding: *const Dims) -> Result<(), Error> {
-        let callee = find(&self.0, 2, 1538, "IPaddingLayer::setPrePaddingNd")?;
-        match callee.form {
-            0 => Ok(callee.call((padding,))),
-            _ => converting("IPaddingLayer::setPrePaddingNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) }),
-        }
+        let callee = find(&self.0, 2, 1550, "IPaddingLayer::setPrePaddingNd")?;
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((padding,)),
+            _ => converting("IPaddingLayer::setPrePaddingNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) })?,
+        };
+        watch.finish("IPaddingLayer::setPrePaddingNd", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IParametricReLULayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_parametric_re_l_u_layer.html)." IParametricReLULayer: ILayer);
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvonnxparser::IParser`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html)." IParser);
-deletable!(IParser, 1623);
+deletable!(IParser, 1635);
 impl IParser {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=clearErrors%28%29).
     #[inline]
     pub unsafe fn clearErrors(&self) -> Result<(), Error> {
-        call(&self.0, 0, 1541, "IParser::clearErrors", ())
+        call(&self.0, 0, 1553, "IParser::clearErrors", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=clearFlag%28%29).
     #[inline]
     pub unsafe fn clearFlag(&self, onnxParserFlag: OnnxParserFlag) -> Result<(), Error> {
-        call(&self.0, 0, 1545, "IParser::clearFlag", (onnxParserFlag,))
+        let callee = find(&self.0, 0, 1557, "IParser::clearFlag")?;
+        check_value("IParser::clearFlag", onnxParserFlag.0 as i64, OnnxParserFlag::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((onnxParserFlag,));
+        watch.finish("IParser::clearFlag", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=getError%28%29).
     #[inline]
     pub unsafe fn getError(&self, index: i32) -> Result<*const IParserError, Error> {
-        call(&self.0, 0, 1550, "IParser::getError", (index,))
+        call(&self.0, 0, 1562, "IParser::getError", (index,), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=getFlag%28%29).
     #[inline]
     pub unsafe fn getFlag(&self, onnxParserFlag: OnnxParserFlag) -> Result<bool, Error> {
-        call(&self.0, 0, 1554, "IParser::getFlag", (onnxParserFlag,))
+        let callee = find(&self.0, 0, 1566, "IParser::getFlag")?;
+        check_value("IParser::getFlag", onnxParserFlag.0 as i64, OnnxParserFlag::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = callee.call((onnxParserFlag,));
+        watch.finish("IParser::getFlag", result, never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=getFlags%28%29).
     #[inline]
     pub unsafe fn getFlags(&self) -> Result<OnnxParserFlags, Error> {
-        call(&self.0, 0, 1559, "IParser::getFlags", ())
+        call(&self.0, 0, 1571, "IParser::getFlags", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=getLayerOutputTensor%28%29).
     #[inline]
     pub unsafe fn getLayerOutputTensor(&self, name: *const c_char, i: i64) -> Result<*const ITensor, Error> {
-        call(&self.0, 0, 1564, "IParser::getLayerOutputTensor", (name, i,))
+        call(&self.0, 0, 1576, "IParser::getLayerOutputTensor", (name, i,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=getNbErrors%28%29).
     #[inline]
     pub unsafe fn getNbErrors(&self) -> Result<i32, Error> {
-        call(&self.0, 0, 1567, "IParser::getNbErrors", ())
+        call(&self.0, 0, 1579, "IParser::getNbErrors", (), never)
     }
-    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=getNbSubgraphs%28%29).
     #[inline]
     pub unsafe fn getNbSubgraphs(&self) -> Result<i64, Error> {
-        call(&self.0, 0, 1571, "IParser::getNbSubgraphs", ())
+        call(&self.0, 0, 1583, "IParser::getNbSubgraphs", (), never)
     }
-    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=getSubgraphNodes%28%29).
     #[inline]
     pub unsafe fn getSubgraphNodes(&self, index: i64, subgraphLength: *mut i64) -> Result<*mut i64, Error> {
-        call(&self.0, 0, 1574, "IParser::getSubgraphNodes", (index, subgraphLength,))
+        call(&self.0, 0, 1586, "IParser::getSubgraphNodes", (index, subgraphLength,), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=getUsedVCPluginLibraries%28%29).
     #[inline]
     pub unsafe fn getUsedVCPluginLibraries(&self, nbPluginLibs: *mut i64) -> Result<*const *const c_char, Error> {
-        call(&self.0, 0, 1577, "IParser::getUsedVCPluginLibraries", (nbPluginLibs,))
+        call(&self.0, 0, 1589, "IParser::getUsedVCPluginLibraries", (nbPluginLibs,), never)
     }
-    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=isSubgraphSupported%28%29).
     #[inline]
     pub unsafe fn isSubgraphSupported(&self, index: i64) -> Result<bool, Error> {
-        call(&self.0, 0, 1582, "IParser::isSubgraphSupported", (index,))
+        call(&self.0, 0, 1594, "IParser::isSubgraphSupported", (index,), never)
     }
-    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=loadInitializer%28%29).
     #[inline]
     pub unsafe fn loadInitializer(&self, name: *const c_char, data: *const c_void, size: usize) -> Result<bool, Error> {
-        call(&self.0, 0, 1585, "IParser::loadInitializer", (name, data, size,))
+        call(&self.0, 0, 1597, "IParser::loadInitializer", (name, data, size,), is_false)
     }
-    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn loadModelProto(&self, serializedOnnxModel: *const c_void, serializedOnnxModelSize: usize, modelPath: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 0, 1588, "IParser::loadModelProto", (serializedOnnxModel, serializedOnnxModelSize, modelPath,))
+    pub(crate) unsafe fn loadModelProto_raw(&self, serializedOnnxModel: *const c_void, serializedOnnxModelSize: usize, modelPath: *const c_char) -> Result<bool, Error> {
+        call(&self.0, 0, 1600, "IParser::loadModelProto", (serializedOnnxModel, serializedOnnxModelSize, modelPath,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn parse(&self, serialized_onnx_model: *const c_void, serialized_onnx_model_size: usize, model_path: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 0, 1591, "IParser::parse", (serialized_onnx_model, serialized_onnx_model_size, model_path,))
+    pub(crate) unsafe fn parse_raw(&self, serialized_onnx_model: *const c_void, serialized_onnx_model_size: usize, model_path: *const c_char) -> Result<bool, Error> {
+        call(&self.0, 0, 1603, "IParser::parse", (serialized_onnx_model, serialized_onnx_model_size, model_path,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn parseFromFile(&self, onnxModelFile: *const c_char, verbosity: i32) -> Result<bool, Error> {
-        call(&self.0, 0, 1593, "IParser::parseFromFile", (onnxModelFile, verbosity,))
+    pub(crate) unsafe fn parseFromFile_raw(&self, onnxModelFile: *const c_char, verbosity: i32) -> Result<bool, Error> {
+        call(&self.0, 0, 1605, "IParser::parseFromFile", (onnxModelFile, verbosity,), is_false)
     }
-    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn parseModelProto(&self) -> Result<bool, Error> {
-        call(&self.0, 0, 1595, "IParser::parseModelProto", ())
+    pub(crate) unsafe fn parseModelProto_raw(&self) -> Result<bool, Error> {
+        call(&self.0, 0, 1607, "IParser::parseModelProto", (), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.13 to 10.x.
     #[inline]
-    pub unsafe fn parseWithWeightDescriptors(&self, serialized_onnx_model: *const c_void, serialized_onnx_model_size: usize) -> Result<bool, Error> {
-        call(&self.0, 0, 1598, "IParser::parseWithWeightDescriptors", (serialized_onnx_model, serialized_onnx_model_size,))
+    pub(crate) unsafe fn parseWithWeightDescriptors_raw(&self, serialized_onnx_model: *const c_void, serialized_onnx_model_size: usize) -> Result<bool, Error> {
+        call(&self.0, 0, 1610, "IParser::parseWithWeightDescriptors", (serialized_onnx_model, serialized_onnx_model_size,), is_false)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=setBuilderConfig%28%29).
     #[inline]
     pub unsafe fn setBuilderConfig(&self, builderConfig: *const IBuilderConfig) -> Result<bool, Error> {
-        call(&self.0, 0, 1600, "IParser::setBuilderConfig", (builderConfig,))
+        let callee = find(&self.0, 0, 1612, "IParser::setBuilderConfig")?;
+        let watch = Watch::start();
+        let result: bool = callee.call((builderConfig,));
+        let result = watch.finish("IParser::setBuilderConfig", result, is_false)?;
+        set_used(self, builderConfig, "IParser::setBuilderConfig");
+        Ok(result)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=setFlag%28%29).
     #[inline]
     pub unsafe fn setFlag(&self, onnxParserFlag: OnnxParserFlag) -> Result<(), Error> {
-        call(&self.0, 0, 1603, "IParser::setFlag", (onnxParserFlag,))
+        let callee = find(&self.0, 0, 1615, "IParser::setFlag")?;
+        check_value("IParser::setFlag", onnxParserFlag.0 as i64, OnnxParserFlag::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((onnxParserFlag,));
+        watch.finish("IParser::setFlag", result, never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=setFlags%28%29).
     #[inline]
     pub unsafe fn setFlags(&self, onnxParserFlags: OnnxParserFlags) -> Result<(), Error> {
-        call(&self.0, 0, 1608, "IParser::setFlags", (onnxParserFlags,))
+        let callee = find(&self.0, 0, 1620, "IParser::setFlags")?;
+        check_mask("IParser::setFlags", onnxParserFlags as u64, OnnxParserFlag::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((onnxParserFlags,));
+        watch.finish("IParser::setFlags", result, never)
     }
-    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7.
+    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=setRefitObserver%28%29).
     #[inline]
     pub unsafe fn setRefitObserver(&self, observer: *mut IRefitterObserver) -> Result<(), Error> {
-        call(&self.0, 0, 1613, "IParser::setRefitObserver", (observer,))
+        call(&self.0, 0, 1625, "IParser::setRefitObserver", (observer,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x.
     #[inline]
-    pub unsafe fn supportsModel(&self, serialized_onnx_model: *const c_void, serialized_onnx_model_size: usize, sub_graph_collection: *mut c_void, model_path: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 0, 1615, "IParser::supportsModel", (serialized_onnx_model, serialized_onnx_model_size, sub_graph_collection, model_path,))
+    pub(crate) unsafe fn supportsModel_raw(&self, serialized_onnx_model: *const c_void, serialized_onnx_model_size: usize, sub_graph_collection: *mut c_void, model_path: *const c_char) -> Result<bool, Error> {
+        call(&self.0, 0, 1627, "IParser::supportsModel", (serialized_onnx_model, serialized_onnx_model_size, sub_graph_collection, model_path,), never)
     }
-    /// In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn supportsModelV2(&self, serializedOnnxModel: *const c_void, serializedOnnxModelSize: usize, modelPath: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 0, 1617, "IParser::supportsModelV2", (serializedOnnxModel, serializedOnnxModelSize, modelPath,))
+    pub(crate) unsafe fn supportsModelV2_raw(&self, serializedOnnxModel: *const c_void, serializedOnnxModelSize: usize, modelPath: *const c_char) -> Result<bool, Error> {
+        call(&self.0, 0, 1629, "IParser::supportsModelV2", (serializedOnnxModel, serializedOnnxModelSize, modelPath,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=supportsOperator%28%29).
     #[inline]
     pub unsafe fn supportsOperator(&self, op_name: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 0, 1620, "IParser::supportsOperator", (op_name,))
+        call(&self.0, 0, 1632, "IParser::supportsOperator", (op_name,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvonnxparser::IParserError`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_error.html)." IParserError);
 impl IParserError {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_error.html#:~:text=code%28%29).
     #[inline]
     pub unsafe fn code(&self) -> Result<OnnxErrorCode, Error> {
-        call(&self.0, 0, 1591, "IParserError::code", ())
+        call(&self.0, 0, 1603, "IParserError::code", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_error.html#:~:text=desc%28%29).
     #[inline]
     pub unsafe fn desc(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1593, "IParserError::desc", ())
+        call(&self.0, 0, 1605, "IParserError::desc", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_error.html#:~:text=file%28%29).
     #[inline]
     pub unsafe fn file(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1628, "IParserError::file", ())
+        call(&self.0, 0, 1640, "IParserError::file", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_error.html#:~:text=func%28%29).
     #[inline]
     pub unsafe fn func(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1630, "IParserError::func", ())
+        call(&self.0, 0, 1642, "IParserError::func", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_error.html#:~:text=line%28%29).
     #[inline]
     pub unsafe fn line(&self) -> Result<i32, Error> {
-        call(&self.0, 0, 1632, "IParserError::line", ())
+        call(&self.0, 0, 1644, "IParserError::line", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_error.html#:~:text=localFunctionStack%28%29).
     #[inline]
     pub unsafe fn localFunctionStack(&self) -> Result<*const *const c_char, Error> {
-        call(&self.0, 0, 1634, "IParserError::localFunctionStack", ())
+        call(&self.0, 0, 1646, "IParserError::localFunctionStack", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_error.html#:~:text=localFunctionStackSize%28%29).
     #[inline]
     pub unsafe fn localFunctionStackSize(&self) -> Result<i32, Error> {
-        call(&self.0, 0, 1636, "IParserError::localFunctionStackSize", ())
+        call(&self.0, 0, 1648, "IParserError::localFunctionStackSize", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_error.html#:~:text=node%28%29).
     #[inline]
     pub unsafe fn node(&self) -> Result<i32, Error> {
-        call(&self.0, 0, 1638, "IParserError::node", ())
+        call(&self.0, 0, 1650, "IParserError::node", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_error.html#:~:text=nodeName%28%29).
     #[inline]
     pub unsafe fn nodeName(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1640, "IParserError::nodeName", ())
+        call(&self.0, 0, 1652, "IParserError::nodeName", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_error.html#:~:text=nodeOperator%28%29).
     #[inline]
     pub unsafe fn nodeOperator(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1642, "IParserError::nodeOperator", ())
+        call(&self.0, 0, 1654, "IParserError::nodeOperator", (), never)
     }
 }
 
 class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvonnxparser::IParserRefitter`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_refitter.html)." IParserRefitter);
-deletable!(IParserRefitter, 1662);
+deletable!(IParserRefitter, 1674);
 impl IParserRefitter {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_refitter.html#:~:text=clearErrors%28%29).
     #[inline]
     pub unsafe fn clearErrors(&self) -> Result<(), Error> {
-        call(&self.0, 0, 1644, "IParserRefitter::clearErrors", ())
+        call(&self.0, 0, 1656, "IParserRefitter::clearErrors", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_refitter.html#:~:text=getError%28%29).
     #[inline]
     pub unsafe fn getError(&self, index: i32) -> Result<*const IParserError, Error> {
-        call(&self.0, 0, 1646, "IParserRefitter::getError", (index,))
+        call(&self.0, 0, 1658, "IParserRefitter::getError", (index,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_refitter.html#:~:text=getNbErrors%28%29).
     #[inline]
     pub unsafe fn getNbErrors(&self) -> Result<i32, Error> {
-        call(&self.0, 0, 1648, "IParserRefitter::getNbErrors", ())
+        call(&self.0, 0, 1660, "IParserRefitter::getNbErrors", (), never)
     }
-    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_refitter.html#:~:text=loadInitializer%28%29).
     #[inline]
     pub unsafe fn loadInitializer(&self, name: *const c_char, data: *const c_void, size: usize) -> Result<bool, Error> {
-        call(&self.0, 0, 1650, "IParserRefitter::loadInitializer", (name, data, size,))
+        call(&self.0, 0, 1662, "IParserRefitter::loadInitializer", (name, data, size,), is_false)
     }
-    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn loadModelProto(&self, serializedOnnxModel: *const c_void, serializedOnnxModelSize: usize, modelPath: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 0, 1652, "IParserRefitter::loadModelProto", (serializedOnnxModel, serializedOnnxModelSize, modelPath,))
+    pub(crate) unsafe fn loadModelProto_raw(&self, serializedOnnxModel: *const c_void, serializedOnnxModelSize: usize, modelPath: *const c_char) -> Result<bool, Error> {
+        call(&self.0, 0, 1664, "IParserRefitter::loadModelProto", (serializedOnnxModel, serializedOnnxModelSize, modelPath,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn refitFromBytes(&self, serializedOnnxModel: *const c_void, serializedOnnxModelSize: usize, modelPath: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 0, 1654, "IParserRefitter::refitFromBytes", (serializedOnnxModel, serializedOnnxModelSize, modelPath,))
+    pub(crate) unsafe fn refitFromBytes_raw(&self, serializedOnnxModel: *const c_void, serializedOnnxModelSize: usize, modelPath: *const c_char) -> Result<bool, Error> {
+        call(&self.0, 0, 1666, "IParserRefitter::refitFromBytes", (serializedOnnxModel, serializedOnnxModelSize, modelPath,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn refitFromFile(&self, onnxModelFile: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 0, 1656, "IParserRefitter::refitFromFile", (onnxModelFile,))
+    pub(crate) unsafe fn refitFromFile_raw(&self, onnxModelFile: *const c_char) -> Result<bool, Error> {
+        call(&self.0, 0, 1668, "IParserRefitter::refitFromFile", (onnxModelFile,), is_false)
     }
-    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_refitter.html#:~:text=refitModelProto%28%29).
     #[inline]
     pub unsafe fn refitModelProto(&self) -> Result<bool, Error> {
-        call(&self.0, 0, 1658, "IParserRefitter::refitModelProto", ())
+        call(&self.0, 0, 1670, "IParserRefitter::refitModelProto", (), is_false)
     }
-    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.6 to 1.7.
+    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.6 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_refitter.html#:~:text=setRefitObserver%28%29).
     #[inline]
     pub unsafe fn setRefitObserver(&self, observer: *mut IRefitterObserver) -> Result<(), Error> {
-        call(&self.0, 0, 1660, "IParserRefitter::setRefitObserver", (observer,))
+        call(&self.0, 0, 1672, "IParserRefitter::setRefitObserver", (observer,), never)
     }
 }
 
@@ -3774,167 +4164,167 @@ class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IPlu
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IPluginCreator`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html)." IPluginCreator: IPluginCreatorInterface);
 deletable!(IPluginCreator, 591);
 impl IPluginCreator {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=createPlugin%28%29).
     #[inline]
     pub unsafe fn createPlugin(&self, name: *const c_char, fc: *const PluginFieldCollection) -> Result<*mut IPluginV2, Error> {
-        call(&self.0, 0, 1664, "IPluginCreator::createPlugin", (name, fc,))
+        call(&self.0, 0, 1676, "IPluginCreator::createPlugin", (name, fc,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=deserializePlugin%28%29).
     #[inline]
     pub unsafe fn deserializePlugin(&self, name: *const c_char, serialData: *const c_void, serialLength: usize) -> Result<*mut IPluginV2, Error> {
-        call(&self.0, 0, 1667, "IPluginCreator::deserializePlugin", (name, serialData, serialLength,))
+        call(&self.0, 0, 1679, "IPluginCreator::deserializePlugin", (name, serialData, serialLength,), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=getFieldNames%28%29).
     #[inline]
     pub unsafe fn getFieldNames(&self) -> Result<*const PluginFieldCollection, Error> {
-        call(&self.0, 0, 1670, "IPluginCreator::getFieldNames", ())
+        call(&self.0, 0, 1682, "IPluginCreator::getFieldNames", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=getPluginName%28%29).
     #[inline]
     pub unsafe fn getPluginName(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1673, "IPluginCreator::getPluginName", ())
+        call(&self.0, 0, 1685, "IPluginCreator::getPluginName", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=getPluginNamespace%28%29).
     #[inline]
     pub unsafe fn getPluginNamespace(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1676, "IPluginCreator::getPluginNamespace", ())
+        call(&self.0, 0, 1688, "IPluginCreator::getPluginNamespace", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=getPluginVersion%28%29).
     #[inline]
     pub unsafe fn getPluginVersion(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1679, "IPluginCreator::getPluginVersion", ())
+        call(&self.0, 0, 1691, "IPluginCreator::getPluginVersion", (), never)
     }
-    /// In TensorRT 8.5 to 8.6.
+    /// In TensorRT 8.5 to 8.6. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_plugin_creator.html#:~:text=getTensorRTVersion%28%29).
     #[inline]
     pub unsafe fn getTensorRTVersion(&self) -> Result<i32, Error> {
-        call(&self.0, 0, 1682, "IPluginCreator::getTensorRTVersion", ())
+        call(&self.0, 0, 1529, "IPluginCreator::getTensorRTVersion", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=setPluginNamespace%28%29).
     #[inline]
     pub unsafe fn setPluginNamespace(&self, pluginNamespace: *const c_char) -> Result<(), Error> {
-        call(&self.0, 0, 1684, "IPluginCreator::setPluginNamespace", (pluginNamespace,))
+        call(&self.0, 0, 1694, "IPluginCreator::setPluginNamespace", (pluginNamespace,), never)
     }
 }
 
 class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IPluginCreatorInterface`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator_interface.html)." IPluginCreatorInterface: IVersionedInterface);
-deletable!(IPluginCreatorInterface, 1687);
+deletable!(IPluginCreatorInterface, 1697);
 
 class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IPluginCreatorV3One`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator_v3_one.html)." IPluginCreatorV3One: IPluginCreatorInterface);
-deletable!(IPluginCreatorV3One, 1687);
+deletable!(IPluginCreatorV3One, 1697);
 impl IPluginCreatorV3One {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator_v3_one.html#:~:text=createPlugin%28%29).
     #[inline]
     pub unsafe fn createPlugin(&self, name: *const c_char, fc: *const PluginFieldCollection, phase: TensorRTPhase) -> Result<*mut IPluginV3, Error> {
-        call(&self.0, 0, 776, "IPluginCreatorV3One::createPlugin", (name, fc, phase,))
+        call(&self.0, 0, 776, "IPluginCreatorV3One::createPlugin", (name, fc, phase,), is_null)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator_v3_one.html#:~:text=getFieldNames%28%29).
     #[inline]
     pub unsafe fn getFieldNames(&self) -> Result<*const PluginFieldCollection, Error> {
-        call(&self.0, 0, 780, "IPluginCreatorV3One::getFieldNames", ())
+        call(&self.0, 0, 780, "IPluginCreatorV3One::getFieldNames", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator_v3_one.html#:~:text=getPluginName%28%29).
     #[inline]
     pub unsafe fn getPluginName(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1662, "IPluginCreatorV3One::getPluginName", ())
+        call(&self.0, 0, 1674, "IPluginCreatorV3One::getPluginName", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator_v3_one.html#:~:text=getPluginNamespace%28%29).
     #[inline]
     pub unsafe fn getPluginNamespace(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1047, "IPluginCreatorV3One::getPluginNamespace", ())
+        call(&self.0, 0, 1047, "IPluginCreatorV3One::getPluginNamespace", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator_v3_one.html#:~:text=getPluginVersion%28%29).
     #[inline]
     pub unsafe fn getPluginVersion(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1045, "IPluginCreatorV3One::getPluginVersion", ())
+        call(&self.0, 0, 1045, "IPluginCreatorV3One::getPluginVersion", (), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IPluginRegistry`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html)." IPluginRegistry);
 impl IPluginRegistry {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=acquirePluginResource%28%29).
     #[inline]
     pub unsafe fn acquirePluginResource(&self, key: *const c_char, resource: *mut IPluginResource) -> Result<*mut IPluginResource, Error> {
-        call(&self.0, 0, 1689, "IPluginRegistry::acquirePluginResource", (key, resource,))
+        call(&self.0, 0, 1699, "IPluginRegistry::acquirePluginResource", (key, resource,), is_null)
     }
-    /// An overload of `deregisterCreator`. In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// An overload of `deregisterCreator`. In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=deregisterCreator%28%29).
     #[inline]
     pub unsafe fn deregisterLegacyCreator(&self, creator: *const IPluginCreator) -> Result<bool, Error> {
-        call(&self.0, 0, 1692, "IPluginRegistry::deregisterLegacyCreator", (creator,))
+        call(&self.0, 0, 1702, "IPluginRegistry::deregisterLegacyCreator", (creator,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=deregisterCreator%28%29).
     #[inline]
     pub unsafe fn deregisterCreator(&self, creator: *const IPluginCreatorInterface) -> Result<bool, Error> {
-        call(&self.0, 0, 1696, "IPluginRegistry::deregisterCreator", (creator,))
+        call(&self.0, 0, 1706, "IPluginRegistry::deregisterCreator", (creator,), is_false)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=deregisterLibrary%28%29).
     #[inline]
     pub unsafe fn deregisterLibrary(&self, handle: *mut c_void) -> Result<(), Error> {
-        call(&self.0, 0, 1699, "IPluginRegistry::deregisterLibrary", (handle,))
+        call(&self.0, 0, 1709, "IPluginRegistry::deregisterLibrary", (handle,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=getAllCreators%28%29).
     #[inline]
     pub unsafe fn getAllCreators(&self, numCreators: *mut i32) -> Result<*const *mut IPluginCreatorInterface, Error> {
-        call(&self.0, 0, 1704, "IPluginRegistry::getAllCreators", (numCreators,))
+        call(&self.0, 0, 1714, "IPluginRegistry::getAllCreators", (numCreators,), never)
     }
-    /// In TensorRT 10.10 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.10 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=getAllCreatorsRecursive%28%29).
     #[inline]
     pub unsafe fn getAllCreatorsRecursive(&self, numCreators: *mut i32) -> Result<*const *mut IPluginCreatorInterface, Error> {
-        call(&self.0, 0, 1707, "IPluginRegistry::getAllCreatorsRecursive", (numCreators,))
+        call(&self.0, 0, 1717, "IPluginRegistry::getAllCreatorsRecursive", (numCreators,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=getCreator%28%29).
     #[inline]
     pub unsafe fn getCreator(&self, pluginName: *const c_char, pluginVersion: *const c_char, pluginNamespace: *const c_char) -> Result<*mut IPluginCreatorInterface, Error> {
-        call(&self.0, 0, 1710, "IPluginRegistry::getCreator", (pluginName, pluginVersion, pluginNamespace,))
+        call(&self.0, 0, 1720, "IPluginRegistry::getCreator", (pluginName, pluginVersion, pluginNamespace,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=getErrorRecorder%28%29).
     #[inline]
     pub unsafe fn getErrorRecorder(&self) -> Result<*mut IErrorRecorder, Error> {
-        call(&self.0, 0, 1713, "IPluginRegistry::getErrorRecorder", ())
+        call(&self.0, 0, 1723, "IPluginRegistry::getErrorRecorder", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=getPluginCreator%28%29).
     #[inline]
     pub unsafe fn getPluginCreator(&self, pluginName: *const c_char, pluginVersion: *const c_char, pluginNamespace: *const c_char) -> Result<*mut IPluginCreator, Error> {
-        call(&self.0, 0, 1718, "IPluginRegistry::getPluginCreator", (pluginName, pluginVersion, pluginNamespace,))
+        call(&self.0, 0, 1728, "IPluginRegistry::getPluginCreator", (pluginName, pluginVersion, pluginNamespace,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=getPluginCreatorList%28%29).
     #[inline]
     pub unsafe fn getPluginCreatorList(&self, numCreators: *mut i32) -> Result<*const *mut IPluginCreator, Error> {
-        call(&self.0, 0, 1721, "IPluginRegistry::getPluginCreatorList", (numCreators,))
+        call(&self.0, 0, 1731, "IPluginRegistry::getPluginCreatorList", (numCreators,), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=isParentSearchEnabled%28%29).
     #[inline]
     pub unsafe fn isParentSearchEnabled(&self) -> Result<bool, Error> {
-        call(&self.0, 0, 1724, "IPluginRegistry::isParentSearchEnabled", ())
+        call(&self.0, 0, 1734, "IPluginRegistry::isParentSearchEnabled", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=loadLibrary%28%29).
     #[inline]
     pub unsafe fn loadLibrary(&self, pluginPath: *const c_char) -> Result<*mut c_void, Error> {
-        call(&self.0, 0, 1729, "IPluginRegistry::loadLibrary", (pluginPath,))
+        call(&self.0, 0, 1739, "IPluginRegistry::loadLibrary", (pluginPath,), is_null)
     }
-    /// An overload of `registerCreator`. In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// An overload of `registerCreator`. In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=registerCreator%28%29).
     #[inline]
     pub unsafe fn registerLegacyCreator(&self, creator: *mut IPluginCreator, pluginNamespace: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 0, 1734, "IPluginRegistry::registerLegacyCreator", (creator, pluginNamespace,))
+        call(&self.0, 0, 1744, "IPluginRegistry::registerLegacyCreator", (creator, pluginNamespace,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=registerCreator%28%29).
     #[inline]
     pub unsafe fn registerCreator(&self, creator: *mut IPluginCreatorInterface, pluginNamespace: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 0, 1737, "IPluginRegistry::registerCreator", (creator, pluginNamespace,))
+        call(&self.0, 0, 1747, "IPluginRegistry::registerCreator", (creator, pluginNamespace,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=releasePluginResource%28%29).
     #[inline]
     pub unsafe fn releasePluginResource(&self, key: *const c_char) -> Result<i32, Error> {
-        call(&self.0, 0, 1740, "IPluginRegistry::releasePluginResource", (key,))
+        call(&self.0, 0, 1750, "IPluginRegistry::releasePluginResource", (key,), |status| *status != 0)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=setErrorRecorder%28%29).
     #[inline]
     pub unsafe fn setErrorRecorder(&self, recorder: *mut IErrorRecorder) -> Result<(), Error> {
-        call(&self.0, 0, 1743, "IPluginRegistry::setErrorRecorder", (recorder,))
+        call(&self.0, 0, 1753, "IPluginRegistry::setErrorRecorder", (recorder,), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_registry.html#:~:text=setParentSearchEnabled%28%29).
     #[inline]
     pub unsafe fn setParentSearchEnabled(&self, enabled: bool) -> Result<(), Error> {
-        call(&self.0, 0, 1748, "IPluginRegistry::setParentSearchEnabled", (enabled,))
+        call(&self.0, 0, 1758, "IPluginRegistry::setParentSearchEnabled", (enabled,), never)
     }
 }
 
@@ -3942,113 +4332,122 @@ class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IPlu
 
 class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IPluginResourceContext`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_resource_context.html)." IPluginResourceContext);
 impl IPluginResourceContext {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_resource_context.html#:~:text=getErrorRecorder%28%29).
     #[inline]
     pub unsafe fn getErrorRecorder(&self) -> Result<*mut IErrorRecorder, Error> {
-        call(&self.0, 0, 1656, "IPluginResourceContext::getErrorRecorder", ())
+        call(&self.0, 0, 1668, "IPluginResourceContext::getErrorRecorder", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_resource_context.html#:~:text=getGpuAllocator%28%29).
     #[inline]
     pub unsafe fn getGpuAllocator(&self) -> Result<*mut IGpuAllocator, Error> {
-        call(&self.0, 0, 1654, "IPluginResourceContext::getGpuAllocator", ())
+        call(&self.0, 0, 1666, "IPluginResourceContext::getGpuAllocator", (), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated. See [`nvinfer1::IPluginV2`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html)." IPluginV2);
-deletable!(IPluginV2, 1758);
+deletable!(IPluginV2, 1768);
 impl IPluginV2 {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=clone%28%29).
     #[inline]
     pub unsafe fn clone(&self) -> Result<*mut IPluginV2, Error> {
-        call(&self.0, 0, 1753, "IPluginV2::clone", ())
+        call(&self.0, 0, 1763, "IPluginV2::clone", (), is_null)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=configureWithFormat%28%29).
     #[inline]
     pub unsafe fn configureWithFormat(&self, inputDims: *const Dims, nbInputs: i32, outputDims: *const Dims, nbOutputs: i32, type_: DataType, format: PluginFormat, maxBatchSize: i32) -> Result<(), Error> {
-        let callee = find(&self.0, 0, 1755, "IPluginV2::configureWithFormat")?;
-        match callee.form {
-            0 => Ok(callee.call((inputDims, nbInputs, outputDims, nbOutputs, type_, format, maxBatchSize,))),
-            _ => converting("IPluginV2::configureWithFormat", move || { Ok(callee.call::<_, ()>((copies::<_, Dims64_v8>(inputDims, nbInputs)?.as_ptr(), nbInputs, copies::<_, Dims64_v8>(outputDims, nbOutputs)?.as_ptr(), nbOutputs, type_, format, maxBatchSize,))) }),
-        }
+        let callee = find(&self.0, 0, 1765, "IPluginV2::configureWithFormat")?;
+        check_value("IPluginV2::configureWithFormat", type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((inputDims, nbInputs, outputDims, nbOutputs, type_, format, maxBatchSize,)),
+            _ => converting("IPluginV2::configureWithFormat", move || { Ok(callee.call::<_, ()>((copies::<_, Dims64_v8>(inputDims, nbInputs)?.as_ptr(), nbInputs, copies::<_, Dims64_v8>(outputDims, nbOutputs)?.as_ptr(), nbOutputs, type_, format, maxBatchSize,))) })?,
+        };
+        watch.finish("IPluginV2::configureWithFormat", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=destroy%28%29).
     #[inline]
     pub unsafe fn destroy(&self) -> Result<(), Error> {
-        call(&self.0, 0, 1758, "IPluginV2::destroy", ())
+        call(&self.0, 0, 1768, "IPluginV2::destroy", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=enqueue%28%29).
     #[inline]
     pub unsafe fn enqueue(&self, batchSize: i32, inputs: *const *const c_void, outputs: *const *mut c_void, workspace: *mut c_void, stream: cudaStream_t) -> Result<i32, Error> {
-        call(&self.0, 0, 1760, "IPluginV2::enqueue", (batchSize, inputs, outputs, workspace, stream,))
+        call(&self.0, 0, 1770, "IPluginV2::enqueue", (batchSize, inputs, outputs, workspace, stream,), |status| *status != 0)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=getNbOutputs%28%29).
     #[inline]
     pub unsafe fn getNbOutputs(&self) -> Result<i32, Error> {
-        call(&self.0, 0, 1632, "IPluginV2::getNbOutputs", ())
+        call(&self.0, 0, 1644, "IPluginV2::getNbOutputs", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=getOutputDimensions%28%29).
     #[inline]
     pub unsafe fn getOutputDimensions(&self, index: i32, inputs: *const Dims, nbInputDims: i32) -> Result<Dims, Error> {
-        let callee = find(&self.0, 0, 1762, "IPluginV2::getOutputDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct((index, inputs, nbInputDims,))),
-            _ => converting("IPluginV2::getOutputDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>((index, copies::<_, Dims64_v8>(inputs, nbInputDims)?.as_ptr(), nbInputDims,))) }),
-        }
+        let callee = find(&self.0, 0, 1772, "IPluginV2::getOutputDimensions")?;
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct((index, inputs, nbInputDims,)),
+            _ => converting("IPluginV2::getOutputDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>((index, copies::<_, Dims64_v8>(inputs, nbInputDims)?.as_ptr(), nbInputDims,))) })?,
+        };
+        watch.finish("IPluginV2::getOutputDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=getPluginNamespace%28%29).
     #[inline]
     pub unsafe fn getPluginNamespace(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1765, "IPluginV2::getPluginNamespace", ())
+        call(&self.0, 0, 1775, "IPluginV2::getPluginNamespace", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=getPluginType%28%29).
     #[inline]
     pub unsafe fn getPluginType(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1593, "IPluginV2::getPluginType", ())
+        call(&self.0, 0, 1605, "IPluginV2::getPluginType", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=getPluginVersion%28%29).
     #[inline]
     pub unsafe fn getPluginVersion(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 0, 1628, "IPluginV2::getPluginVersion", ())
+        call(&self.0, 0, 1640, "IPluginV2::getPluginVersion", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=getSerializationSize%28%29).
     #[inline]
     pub unsafe fn getSerializationSize(&self) -> Result<usize, Error> {
-        call(&self.0, 0, 1767, "IPluginV2::getSerializationSize", ())
+        call(&self.0, 0, 1777, "IPluginV2::getSerializationSize", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=getTensorRTVersion%28%29).
     #[inline]
     pub unsafe fn getTensorRTVersion(&self) -> Result<i32, Error> {
-        call(&self.0, 0, 1591, "IPluginV2::getTensorRTVersion", ())
+        call(&self.0, 0, 1603, "IPluginV2::getTensorRTVersion", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=getWorkspaceSize%28%29).
     #[inline]
     pub unsafe fn getWorkspaceSize(&self, maxBatchSize: i32) -> Result<usize, Error> {
-        call(&self.0, 0, 1769, "IPluginV2::getWorkspaceSize", (maxBatchSize,))
+        call(&self.0, 0, 1779, "IPluginV2::getWorkspaceSize", (maxBatchSize,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=initialize%28%29).
     #[inline]
     pub unsafe fn initialize(&self) -> Result<i32, Error> {
-        call(&self.0, 0, 1771, "IPluginV2::initialize", ())
+        call(&self.0, 0, 1781, "IPluginV2::initialize", (), |status| *status != 0)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=serialize%28%29).
     #[inline]
     pub unsafe fn serialize(&self, buffer: *mut c_void) -> Result<(), Error> {
-        call(&self.0, 0, 1773, "IPluginV2::serialize", (buffer,))
+        call(&self.0, 0, 1783, "IPluginV2::serialize", (buffer,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=setPluginNamespace%28%29).
     #[inline]
     pub unsafe fn setPluginNamespace(&self, pluginNamespace: *const c_char) -> Result<(), Error> {
-        call(&self.0, 0, 1775, "IPluginV2::setPluginNamespace", (pluginNamespace,))
+        call(&self.0, 0, 1785, "IPluginV2::setPluginNamespace", (pluginNamespace,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=supportsFormat%28%29).
     #[inline]
     pub unsafe fn supportsFormat(&self, type_: DataType, format: PluginFormat) -> Result<bool, Error> {
-        call(&self.0, 0, 1638, "IPluginV2::supportsFormat", (type_, format,))
+        let callee = find(&self.0, 0, 1650, "IPluginV2::supportsFormat")?;
+        check_value("IPluginV2::supportsFormat", type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = callee.call((type_, format,));
+        watch.finish("IPluginV2::supportsFormat", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2.html#:~:text=terminate%28%29).
     #[inline]
     pub unsafe fn terminate(&self) -> Result<(), Error> {
-        call(&self.0, 0, 1777, "IPluginV2::terminate", ())
+        call(&self.0, 0, 1787, "IPluginV2::terminate", (), never)
     }
 }
 
@@ -4058,224 +4457,248 @@ class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in T
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IPluginV2Layer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_layer.html)." IPluginV2Layer: ILayer);
 impl IPluginV2Layer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_layer.html#:~:text=getPlugin%28%29).
     #[inline]
     pub unsafe fn getPlugin(&self) -> Result<*mut IPluginV2, Error> {
-        call(&self.0, 2, 6, "IPluginV2Layer::getPlugin", ())
+        call(&self.0, 2, 6, "IPluginV2Layer::getPlugin", (), never)
     }
 }
 
 class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IPluginV3`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_v3.html)." IPluginV3: IVersionedInterface);
-deletable!(IPluginV3, 1687);
+deletable!(IPluginV3, 1697);
 impl IPluginV3 {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_v3.html#:~:text=clone%28%29).
     #[inline]
     pub unsafe fn clone(&self) -> Result<*mut IPluginV3, Error> {
-        call(&self.0, 0, 780, "IPluginV3::clone", ())
+        call(&self.0, 0, 780, "IPluginV3::clone", (), is_null)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_v3.html#:~:text=getCapabilityInterface%28%29).
     #[inline]
     pub unsafe fn getCapabilityInterface(&self, type_: PluginCapabilityType) -> Result<*mut IPluginCapability, Error> {
-        call(&self.0, 0, 776, "IPluginV3::getCapabilityInterface", (type_,))
+        call(&self.0, 0, 776, "IPluginV3::getCapabilityInterface", (type_,), never)
     }
 }
 
 class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IPluginV3Layer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v3_layer.html)." IPluginV3Layer: ILayer);
 impl IPluginV3Layer {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v3_layer.html#:~:text=getPlugin%28%29).
     #[inline]
     pub unsafe fn getPlugin(&self) -> Result<*mut IPluginV3, Error> {
-        call(&self.0, 2, 1781, "IPluginV3Layer::getPlugin", ())
+        call(&self.0, 2, 1791, "IPluginV3Layer::getPlugin", (), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IPoolingLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html)." IPoolingLayer: ILayer);
 impl IPoolingLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=getAverageCountExcludesPadding%28%29).
     #[inline]
     pub unsafe fn getAverageCountExcludesPadding(&self) -> Result<bool, Error> {
-        call(&self.0, 2, 467, "IPoolingLayer::getAverageCountExcludesPadding", ())
+        call(&self.0, 2, 467, "IPoolingLayer::getAverageCountExcludesPadding", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=getBlendFactor%28%29).
     #[inline]
     pub unsafe fn getBlendFactor(&self) -> Result<f32, Error> {
-        call(&self.0, 2, 1783, "IPoolingLayer::getBlendFactor", ())
+        call(&self.0, 2, 1793, "IPoolingLayer::getBlendFactor", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=getPaddingMode%28%29).
     #[inline]
     pub unsafe fn getPaddingMode(&self) -> Result<PaddingMode, Error> {
-        call(&self.0, 2, 1786, "IPoolingLayer::getPaddingMode", ())
+        call(&self.0, 2, 1796, "IPoolingLayer::getPaddingMode", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=getPaddingNd%28%29).
     #[inline]
     pub unsafe fn getPaddingNd(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 750, "IPoolingLayer::getPaddingNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IPoolingLayer::getPaddingNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IPoolingLayer::getPaddingNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IPoolingLayer::getPaddingNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=getPoolingType%28%29).
     #[inline]
     pub unsafe fn getPoolingType(&self) -> Result<PoolingType, Error> {
-        call(&self.0, 2, 0, "IPoolingLayer::getPoolingType", ())
+        call(&self.0, 2, 0, "IPoolingLayer::getPoolingType", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=getPostPadding%28%29).
     #[inline]
     pub unsafe fn getPostPadding(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 747, "IPoolingLayer::getPostPadding")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IPoolingLayer::getPostPadding", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IPoolingLayer::getPostPadding", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IPoolingLayer::getPostPadding", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=getPrePadding%28%29).
     #[inline]
     pub unsafe fn getPrePadding(&self) -> Result<Dims, Error> {
-        let callee = find(&self.0, 2, 1789, "IPoolingLayer::getPrePadding")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IPoolingLayer::getPrePadding", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let callee = find(&self.0, 2, 1799, "IPoolingLayer::getPrePadding")?;
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IPoolingLayer::getPrePadding", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IPoolingLayer::getPrePadding", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=getStrideNd%28%29).
     #[inline]
     pub unsafe fn getStrideNd(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 735, "IPoolingLayer::getStrideNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IPoolingLayer::getStrideNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IPoolingLayer::getStrideNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IPoolingLayer::getStrideNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=getWindowSizeNd%28%29).
     #[inline]
     pub unsafe fn getWindowSizeNd(&self) -> Result<Dims, Error> {
-        let callee = find(&self.0, 2, 1792, "IPoolingLayer::getWindowSizeNd")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IPoolingLayer::getWindowSizeNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let callee = find(&self.0, 2, 1802, "IPoolingLayer::getWindowSizeNd")?;
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IPoolingLayer::getWindowSizeNd", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IPoolingLayer::getWindowSizeNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=setAverageCountExcludesPadding%28%29).
     #[inline]
     pub unsafe fn setAverageCountExcludesPadding(&self, exclusive: bool) -> Result<(), Error> {
-        call(&self.0, 2, 500, "IPoolingLayer::setAverageCountExcludesPadding", (exclusive,))
+        call(&self.0, 2, 500, "IPoolingLayer::setAverageCountExcludesPadding", (exclusive,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=setBlendFactor%28%29).
     #[inline]
     pub unsafe fn setBlendFactor(&self, blendFactor: f32) -> Result<(), Error> {
-        call(&self.0, 2, 703, "IPoolingLayer::setBlendFactor", (blendFactor,))
+        call(&self.0, 2, 703, "IPoolingLayer::setBlendFactor", (blendFactor,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=setPaddingMode%28%29).
     #[inline]
     pub unsafe fn setPaddingMode(&self, paddingMode: PaddingMode) -> Result<(), Error> {
-        call(&self.0, 2, 1795, "IPoolingLayer::setPaddingMode", (paddingMode,))
+        call(&self.0, 2, 1805, "IPoolingLayer::setPaddingMode", (paddingMode,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=setPaddingNd%28%29).
     #[inline]
     pub unsafe fn setPaddingNd(&self, padding: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 771, "IPoolingLayer::setPaddingNd")?;
-        match callee.form {
-            0 => Ok(callee.call((padding,))),
-            _ => converting("IPoolingLayer::setPaddingNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((padding,)),
+            _ => converting("IPoolingLayer::setPaddingNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) })?,
+        };
+        watch.finish("IPoolingLayer::setPaddingNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=setPoolingType%28%29).
     #[inline]
     pub unsafe fn setPoolingType(&self, type_: PoolingType) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IPoolingLayer::setPoolingType", (type_,))
+        call(&self.0, 2, 6, "IPoolingLayer::setPoolingType", (type_,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=setPostPadding%28%29).
     #[inline]
     pub unsafe fn setPostPadding(&self, padding: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 768, "IPoolingLayer::setPostPadding")?;
-        match callee.form {
-            0 => Ok(callee.call((padding,))),
-            _ => converting("IPoolingLayer::setPostPadding", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((padding,)),
+            _ => converting("IPoolingLayer::setPostPadding", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) })?,
+        };
+        watch.finish("IPoolingLayer::setPostPadding", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=setPrePadding%28%29).
     #[inline]
     pub unsafe fn setPrePadding(&self, padding: *const Dims) -> Result<(), Error> {
-        let callee = find(&self.0, 2, 1798, "IPoolingLayer::setPrePadding")?;
-        match callee.form {
-            0 => Ok(callee.call((padding,))),
-            _ => converting("IPoolingLayer::setPrePadding", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) }),
-        }
+        let callee = find(&self.0, 2, 1808, "IPoolingLayer::setPrePadding")?;
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((padding,)),
+            _ => converting("IPoolingLayer::setPrePadding", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*padding)?,))) })?,
+        };
+        watch.finish("IPoolingLayer::setPrePadding", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=setStrideNd%28%29).
     #[inline]
     pub unsafe fn setStrideNd(&self, stride: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 756, "IPoolingLayer::setStrideNd")?;
-        match callee.form {
-            0 => Ok(callee.call((stride,))),
-            _ => converting("IPoolingLayer::setStrideNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*stride)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((stride,)),
+            _ => converting("IPoolingLayer::setStrideNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*stride)?,))) })?,
+        };
+        watch.finish("IPoolingLayer::setStrideNd", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_pooling_layer.html#:~:text=setWindowSizeNd%28%29).
     #[inline]
     pub unsafe fn setWindowSizeNd(&self, windowSize: *const Dims) -> Result<(), Error> {
-        let callee = find(&self.0, 2, 1801, "IPoolingLayer::setWindowSizeNd")?;
-        match callee.form {
-            0 => Ok(callee.call((windowSize,))),
-            _ => converting("IPoolingLayer::setWindowSizeNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*windowSize)?,))) }),
-        }
+        let callee = find(&self.0, 2, 1811, "IPoolingLayer::setWindowSizeNd")?;
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((windowSize,)),
+            _ => converting("IPoolingLayer::setWindowSizeNd", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*windowSize)?,))) })?,
+        };
+        watch.finish("IPoolingLayer::setWindowSizeNd", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IProfiler`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_profiler.html)." IProfiler);
 
 class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::v_1_0::IProgressMonitor`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_progress_monitor.html)." IProgressMonitor: IVersionedInterface);
-deletable!(IProgressMonitor, 1687);
+deletable!(IProgressMonitor, 1697);
 impl IProgressMonitor {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_progress_monitor.html#:~:text=phaseFinish%28%29).
     #[inline]
     pub unsafe fn phaseFinish(&self, phaseName: *const c_char) -> Result<(), Error> {
-        call(&self.0, 0, 1662, "IProgressMonitor::phaseFinish", (phaseName,))
+        call(&self.0, 0, 1674, "IProgressMonitor::phaseFinish", (phaseName,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_progress_monitor.html#:~:text=phaseStart%28%29).
     #[inline]
     pub unsafe fn phaseStart(&self, phaseName: *const c_char, parentPhase: *const c_char, nbSteps: i32) -> Result<(), Error> {
-        call(&self.0, 0, 776, "IProgressMonitor::phaseStart", (phaseName, parentPhase, nbSteps,))
+        call(&self.0, 0, 776, "IProgressMonitor::phaseStart", (phaseName, parentPhase, nbSteps,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_progress_monitor.html#:~:text=stepComplete%28%29).
     #[inline]
     pub unsafe fn stepComplete(&self, phaseName: *const c_char, step: i32) -> Result<bool, Error> {
-        call(&self.0, 0, 780, "IProgressMonitor::stepComplete", (phaseName, step,))
+        call(&self.0, 0, 780, "IProgressMonitor::stepComplete", (phaseName, step,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IQuantizeLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_quantize_layer.html)." IQuantizeLayer: ILayer);
 impl IQuantizeLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_quantize_layer.html#:~:text=getAxis%28%29).
     #[inline]
     pub unsafe fn getAxis(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 6, "IQuantizeLayer::getAxis", ())
+        call(&self.0, 2, 6, "IQuantizeLayer::getAxis", (), never)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_quantize_layer.html#:~:text=getBlockShape%28%29).
     #[inline]
     pub unsafe fn getBlockShape(&self) -> Result<Dims, Error> {
-        call_for_struct(&self.0, 2, 774, "IQuantizeLayer::getBlockShape", ())
+        call_for_struct(&self.0, 2, 774, "IQuantizeLayer::getBlockShape", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_quantize_layer.html#:~:text=getToType%28%29).
     #[inline]
     pub unsafe fn getToType(&self) -> Result<DataType, Error> {
-        call(&self.0, 2, 776, "IQuantizeLayer::getToType", ())
+        call(&self.0, 2, 776, "IQuantizeLayer::getToType", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_quantize_layer.html#:~:text=setAxis%28%29).
     #[inline]
     pub unsafe fn setAxis(&self, axis: i32) -> Result<(), Error> {
-        call(&self.0, 2, 0, "IQuantizeLayer::setAxis", (axis,))
+        call(&self.0, 2, 0, "IQuantizeLayer::setAxis", (axis,), never)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_quantize_layer.html#:~:text=setBlockShape%28%29).
     #[inline]
     pub unsafe fn setBlockShape(&self, blockShape: *const Dims) -> Result<bool, Error> {
-        call(&self.0, 2, 778, "IQuantizeLayer::setBlockShape", (blockShape,))
+        call(&self.0, 2, 778, "IQuantizeLayer::setBlockShape", (blockShape,), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_quantize_layer.html#:~:text=setToType%28%29).
     #[inline]
     pub unsafe fn setToType(&self, toType: DataType) -> Result<(), Error> {
-        call(&self.0, 2, 780, "IQuantizeLayer::setToType", (toType,))
+        let callee = find(&self.0, 2, 780, "IQuantizeLayer::setToType")?;
+        check_value("IQuantizeLayer::setToType", toType.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((toType,));
+        watch.finish("IQuantizeLayer::setToType", result, never)
     }
 }
 
@@ -4285,165 +4708,181 @@ class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1:
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IReduceLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_reduce_layer.html)." IReduceLayer: ILayer);
 impl IReduceLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_reduce_layer.html#:~:text=getKeepDimensions%28%29).
     #[inline]
     pub unsafe fn getKeepDimensions(&self) -> Result<bool, Error> {
-        call(&self.0, 2, 4, "IReduceLayer::getKeepDimensions", ())
+        call(&self.0, 2, 4, "IReduceLayer::getKeepDimensions", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_reduce_layer.html#:~:text=getOperation%28%29).
     #[inline]
     pub unsafe fn getOperation(&self) -> Result<ReduceOperation, Error> {
-        call(&self.0, 2, 0, "IReduceLayer::getOperation", ())
+        call(&self.0, 2, 0, "IReduceLayer::getOperation", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_reduce_layer.html#:~:text=getReduceAxes%28%29).
     #[inline]
     pub unsafe fn getReduceAxes(&self) -> Result<u32, Error> {
-        call(&self.0, 2, 10, "IReduceLayer::getReduceAxes", ())
+        call(&self.0, 2, 10, "IReduceLayer::getReduceAxes", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_reduce_layer.html#:~:text=setKeepDimensions%28%29).
     #[inline]
     pub unsafe fn setKeepDimensions(&self, keepDimensions: bool) -> Result<(), Error> {
-        call(&self.0, 2, 2, "IReduceLayer::setKeepDimensions", (keepDimensions,))
+        call(&self.0, 2, 2, "IReduceLayer::setKeepDimensions", (keepDimensions,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_reduce_layer.html#:~:text=setOperation%28%29).
     #[inline]
     pub unsafe fn setOperation(&self, op: ReduceOperation) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IReduceLayer::setOperation", (op,))
+        let callee = find(&self.0, 2, 6, "IReduceLayer::setOperation")?;
+        check_value("IReduceLayer::setOperation", op.0 as i64, ReduceOperation::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((op,));
+        watch.finish("IReduceLayer::setOperation", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_reduce_layer.html#:~:text=setReduceAxes%28%29).
     #[inline]
     pub unsafe fn setReduceAxes(&self, reduceAxes: u32) -> Result<(), Error> {
-        call(&self.0, 2, 8, "IReduceLayer::setReduceAxes", (reduceAxes,))
+        call(&self.0, 2, 8, "IReduceLayer::setReduceAxes", (reduceAxes,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IRefitter`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html)." IRefitter);
 deletable!(IRefitter, 192);
 impl IRefitter {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=getAll%28%29).
     #[inline]
     pub unsafe fn getAll(&self, size: i32, layerNames: *mut *const c_char, roles: *mut WeightsRole) -> Result<i32, Error> {
-        call(&self.0, 1, 793, "IRefitter::getAll", (size, layerNames, roles,))
+        call(&self.0, 1, 793, "IRefitter::getAll", (size, layerNames, roles,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=getAllWeights%28%29).
     #[inline]
     pub unsafe fn getAllWeights(&self, size: i32, weightsNames: *mut *const c_char) -> Result<i32, Error> {
-        call(&self.0, 1, 1804, "IRefitter::getAllWeights", (size, weightsNames,))
+        call(&self.0, 1, 1814, "IRefitter::getAllWeights", (size, weightsNames,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_refitter.html#:~:text=getDynamicRangeMax%28%29).
     #[inline]
     pub unsafe fn getDynamicRangeMax(&self, tensorName: *const c_char) -> Result<f32, Error> {
-        call(&self.0, 1, 1808, "IRefitter::getDynamicRangeMax", (tensorName,))
+        call(&self.0, 1, 1818, "IRefitter::getDynamicRangeMax", (tensorName,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_refitter.html#:~:text=getDynamicRangeMin%28%29).
     #[inline]
     pub unsafe fn getDynamicRangeMin(&self, tensorName: *const c_char) -> Result<f32, Error> {
-        call(&self.0, 1, 1811, "IRefitter::getDynamicRangeMin", (tensorName,))
+        call(&self.0, 1, 1821, "IRefitter::getDynamicRangeMin", (tensorName,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=getErrorRecorder%28%29).
     #[inline]
     pub unsafe fn getErrorRecorder(&self) -> Result<*mut IErrorRecorder, Error> {
-        call(&self.0, 1, 1814, "IRefitter::getErrorRecorder", ())
+        call(&self.0, 1, 1824, "IRefitter::getErrorRecorder", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=getLogger%28%29).
     #[inline]
     pub unsafe fn getLogger(&self) -> Result<*mut ILogger, Error> {
-        call(&self.0, 1, 1818, "IRefitter::getLogger", ())
+        call(&self.0, 1, 1828, "IRefitter::getLogger", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=getMaxThreads%28%29).
     #[inline]
     pub unsafe fn getMaxThreads(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 1822, "IRefitter::getMaxThreads", ())
+        call(&self.0, 1, 1832, "IRefitter::getMaxThreads", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=getMissing%28%29).
     #[inline]
     pub unsafe fn getMissing(&self, size: i32, layerNames: *mut *const c_char, roles: *mut WeightsRole) -> Result<i32, Error> {
-        call(&self.0, 1, 802, "IRefitter::getMissing", (size, layerNames, roles,))
+        call(&self.0, 1, 802, "IRefitter::getMissing", (size, layerNames, roles,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=getMissingWeights%28%29).
     #[inline]
     pub unsafe fn getMissingWeights(&self, size: i32, weightsNames: *mut *const c_char) -> Result<i32, Error> {
-        call(&self.0, 1, 1826, "IRefitter::getMissingWeights", (size, weightsNames,))
+        call(&self.0, 1, 1836, "IRefitter::getMissingWeights", (size, weightsNames,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=getNamedWeights%28%29).
     #[inline]
     pub unsafe fn getNamedWeights(&self, weightsName: *const c_char) -> Result<Weights, Error> {
-        call_for_struct(&self.0, 1, 1830, "IRefitter::getNamedWeights", (weightsName,))
+        call_for_struct(&self.0, 1, 1840, "IRefitter::getNamedWeights", (weightsName,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_refitter.html#:~:text=getTensorsWithDynamicRange%28%29).
     #[inline]
     pub unsafe fn getTensorsWithDynamicRange(&self, size: i32, tensorNames: *mut *const c_char) -> Result<i32, Error> {
-        call(&self.0, 1, 1833, "IRefitter::getTensorsWithDynamicRange", (size, tensorNames,))
+        call(&self.0, 1, 1843, "IRefitter::getTensorsWithDynamicRange", (size, tensorNames,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=getWeightsLocation%28%29).
     #[inline]
     pub unsafe fn getWeightsLocation(&self, weightsName: *const c_char) -> Result<TensorLocation, Error> {
-        call(&self.0, 1, 1836, "IRefitter::getWeightsLocation", (weightsName,))
+        call(&self.0, 1, 1846, "IRefitter::getWeightsLocation", (weightsName,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=getWeightsPrototype%28%29).
     #[inline]
     pub unsafe fn getWeightsPrototype(&self, weightsName: *const c_char) -> Result<Weights, Error> {
-        call_for_struct(&self.0, 1, 1839, "IRefitter::getWeightsPrototype", (weightsName,))
+        call_for_struct(&self.0, 1, 1849, "IRefitter::getWeightsPrototype", (weightsName,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=getWeightsValidation%28%29).
     #[inline]
     pub unsafe fn getWeightsValidation(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 1842, "IRefitter::getWeightsValidation", ())
+        call(&self.0, 1, 1852, "IRefitter::getWeightsValidation", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=refitCudaEngine%28%29).
     #[inline]
     pub unsafe fn refitCudaEngine(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 799, "IRefitter::refitCudaEngine", ())
+        call(&self.0, 1, 799, "IRefitter::refitCudaEngine", (), is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=refitCudaEngineAsync%28%29).
     #[inline]
     pub unsafe fn refitCudaEngineAsync(&self, stream: cudaStream_t) -> Result<bool, Error> {
-        call(&self.0, 1, 1845, "IRefitter::refitCudaEngineAsync", (stream,))
+        call(&self.0, 1, 1855, "IRefitter::refitCudaEngineAsync", (stream,), is_false)
     }
-    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7.
+    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=releaseRefitResources%28%29).
     #[inline]
     pub unsafe fn releaseRefitResources(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 1613, "IRefitter::releaseRefitResources", ())
+        call(&self.0, 1, 1625, "IRefitter::releaseRefitResources", (), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_refitter.html#:~:text=setDynamicRange%28%29).
     #[inline]
     pub unsafe fn setDynamicRange(&self, tensorName: *const c_char, min: f32, max: f32) -> Result<bool, Error> {
-        call(&self.0, 1, 1848, "IRefitter::setDynamicRange", (tensorName, min, max,))
+        call(&self.0, 1, 1858, "IRefitter::setDynamicRange", (tensorName, min, max,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=setErrorRecorder%28%29).
     #[inline]
     pub unsafe fn setErrorRecorder(&self, recorder: *mut IErrorRecorder) -> Result<(), Error> {
-        call(&self.0, 1, 1851, "IRefitter::setErrorRecorder", (recorder,))
+        call(&self.0, 1, 1861, "IRefitter::setErrorRecorder", (recorder,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=setMaxThreads%28%29).
     #[inline]
     pub unsafe fn setMaxThreads(&self, maxThreads: i32) -> Result<bool, Error> {
-        call(&self.0, 1, 1855, "IRefitter::setMaxThreads", (maxThreads,))
+        call(&self.0, 1, 1865, "IRefitter::setMaxThreads", (maxThreads,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=setNamedWeights%28%29).
     #[inline]
     pub unsafe fn setNamedWeights(&self, name: *const c_char, weights: Weights) -> Result<bool, Error> {
-        call(&self.0, 1, 1859, "IRefitter::setNamedWeights", (name, weights,))
+        let callee = find(&self.0, 1, 1869, "IRefitter::setNamedWeights")?;
+        check_value("IRefitter::setNamedWeights", weights.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = callee.call((name, weights,));
+        watch.finish("IRefitter::setNamedWeights", result, is_false)
     }
-    /// An overload of `setNamedWeights`. In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// An overload of `setNamedWeights`. In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=setNamedWeights%28%29).
     #[inline]
     pub unsafe fn setNamedWeightsWithLocation(&self, name: *const c_char, weights: Weights, location: TensorLocation) -> Result<bool, Error> {
-        call(&self.0, 1, 1863, "IRefitter::setNamedWeightsWithLocation", (name, weights, location,))
+        let callee = find(&self.0, 1, 1873, "IRefitter::setNamedWeightsWithLocation")?;
+        check_value("IRefitter::setNamedWeightsWithLocation", weights.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = callee.call((name, weights, location,));
+        watch.finish("IRefitter::setNamedWeightsWithLocation", result, is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=setWeights%28%29).
     #[inline]
     pub unsafe fn setWeights(&self, layerName: *const c_char, role: WeightsRole, weights: Weights) -> Result<bool, Error> {
-        call(&self.0, 1, 808, "IRefitter::setWeights", (layerName, role, weights,))
+        let callee = find(&self.0, 1, 808, "IRefitter::setWeights")?;
+        check_value("IRefitter::setWeights", weights.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = callee.call((layerName, role, weights,));
+        watch.finish("IRefitter::setWeights", result, is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=setWeightsValidation%28%29).
     #[inline]
     pub unsafe fn setWeightsValidation(&self, weightsValidation: bool) -> Result<(), Error> {
-        call(&self.0, 1, 1866, "IRefitter::setWeightsValidation", (weightsValidation,))
+        call(&self.0, 1, 1876, "IRefitter::setWeightsValidation", (weightsValidation,), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_refitter.html#:~:text=unsetNamedWeights%28%29).
     #[inline]
     pub unsafe fn unsetNamedWeights(&self, weightsName: *const c_char) -> Result<bool, Error> {
-        call(&self.0, 1, 1869, "IRefitter::unsetNamedWeights", (weightsName,))
+        call(&self.0, 1, 1879, "IRefitter::unsetNamedWeights", (weightsName,), is_false)
     }
 }
 
@@ -4451,460 +4890,513 @@ class!("In TensorRT 11.4 to 11.x; TensorRT-RTX 1.6 to 1.7. See [`nvonnxparser::I
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IResizeLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html)." IResizeLayer: ILayer);
 impl IResizeLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=getCoordinateTransformation%28%29).
     #[inline]
     pub unsafe fn getCoordinateTransformation(&self) -> Result<ResizeCoordinateTransformation, Error> {
-        call(&self.0, 2, 1872, "IResizeLayer::getCoordinateTransformation", ())
+        call(&self.0, 2, 1882, "IResizeLayer::getCoordinateTransformation", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=getCubicCoeff%28%29).
     #[inline]
     pub unsafe fn getCubicCoeff(&self) -> Result<f32, Error> {
-        call(&self.0, 2, 1875, "IResizeLayer::getCubicCoeff", ())
+        call(&self.0, 2, 1885, "IResizeLayer::getCubicCoeff", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=getExcludeOutside%28%29).
     #[inline]
     pub unsafe fn getExcludeOutside(&self) -> Result<bool, Error> {
-        call(&self.0, 2, 1878, "IResizeLayer::getExcludeOutside", ())
+        call(&self.0, 2, 1888, "IResizeLayer::getExcludeOutside", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=getNearestRounding%28%29).
     #[inline]
     pub unsafe fn getNearestRounding(&self) -> Result<ResizeRoundMode, Error> {
-        call(&self.0, 2, 1881, "IResizeLayer::getNearestRounding", ())
+        call(&self.0, 2, 1891, "IResizeLayer::getNearestRounding", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=getOutputDimensions%28%29).
     #[inline]
     pub unsafe fn getOutputDimensions(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 782, "IResizeLayer::getOutputDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IResizeLayer::getOutputDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IResizeLayer::getOutputDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IResizeLayer::getOutputDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=getResizeMode%28%29).
     #[inline]
     pub unsafe fn getResizeMode(&self) -> Result<InterpolationMode, Error> {
-        call(&self.0, 2, 4, "IResizeLayer::getResizeMode", ())
+        call(&self.0, 2, 4, "IResizeLayer::getResizeMode", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=getScales%28%29).
     #[inline]
     pub unsafe fn getScales(&self, size: i32, scales: *mut f32) -> Result<i32, Error> {
-        call(&self.0, 2, 10, "IResizeLayer::getScales", (size, scales,))
+        call(&self.0, 2, 10, "IResizeLayer::getScales", (size, scales,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=getSelectorForSinglePixel%28%29).
     #[inline]
     pub unsafe fn getSelectorForSinglePixel(&self) -> Result<ResizeSelector, Error> {
-        call(&self.0, 2, 1884, "IResizeLayer::getSelectorForSinglePixel", ())
+        call(&self.0, 2, 1894, "IResizeLayer::getSelectorForSinglePixel", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=setCoordinateTransformation%28%29).
     #[inline]
     pub unsafe fn setCoordinateTransformation(&self, coordTransform: ResizeCoordinateTransformation) -> Result<(), Error> {
-        call(&self.0, 2, 1887, "IResizeLayer::setCoordinateTransformation", (coordTransform,))
+        call(&self.0, 2, 1897, "IResizeLayer::setCoordinateTransformation", (coordTransform,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=setCubicCoeff%28%29).
     #[inline]
     pub unsafe fn setCubicCoeff(&self, A: f32) -> Result<(), Error> {
-        call(&self.0, 2, 1890, "IResizeLayer::setCubicCoeff", (A,))
+        call(&self.0, 2, 1900, "IResizeLayer::setCubicCoeff", (A,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=setExcludeOutside%28%29).
     #[inline]
     pub unsafe fn setExcludeOutside(&self, excludeFlag: bool) -> Result<(), Error> {
-        call(&self.0, 2, 1893, "IResizeLayer::setExcludeOutside", (excludeFlag,))
+        call(&self.0, 2, 1903, "IResizeLayer::setExcludeOutside", (excludeFlag,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=setNearestRounding%28%29).
     #[inline]
     pub unsafe fn setNearestRounding(&self, value: ResizeRoundMode) -> Result<(), Error> {
-        call(&self.0, 2, 1896, "IResizeLayer::setNearestRounding", (value,))
+        call(&self.0, 2, 1906, "IResizeLayer::setNearestRounding", (value,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=setOutputDimensions%28%29).
     #[inline]
     pub unsafe fn setOutputDimensions(&self, dimensions: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 1021, "IResizeLayer::setOutputDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call((dimensions,))),
-            _ => converting("IResizeLayer::setOutputDimensions", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dimensions)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((dimensions,)),
+            _ => converting("IResizeLayer::setOutputDimensions", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dimensions)?,))) })?,
+        };
+        watch.finish("IResizeLayer::setOutputDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=setResizeMode%28%29).
     #[inline]
     pub unsafe fn setResizeMode(&self, interpolationMode: InterpolationMode) -> Result<(), Error> {
-        call(&self.0, 2, 2, "IResizeLayer::setResizeMode", (interpolationMode,))
+        call(&self.0, 2, 2, "IResizeLayer::setResizeMode", (interpolationMode,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=setScales%28%29).
     #[inline]
     pub unsafe fn setScales(&self, scales: *const f32, nbScales: i32) -> Result<(), Error> {
-        call(&self.0, 2, 8, "IResizeLayer::setScales", (scales, nbScales,))
+        call(&self.0, 2, 8, "IResizeLayer::setScales", (scales, nbScales,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_resize_layer.html#:~:text=setSelectorForSinglePixel%28%29).
     #[inline]
     pub unsafe fn setSelectorForSinglePixel(&self, selector: ResizeSelector) -> Result<(), Error> {
-        call(&self.0, 2, 1899, "IResizeLayer::setSelectorForSinglePixel", (selector,))
+        call(&self.0, 2, 1909, "IResizeLayer::setSelectorForSinglePixel", (selector,), never)
     }
 }
 
 class!("In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IReverseSequenceLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_reverse_sequence_layer.html)." IReverseSequenceLayer: ILayer);
 impl IReverseSequenceLayer {
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_reverse_sequence_layer.html#:~:text=getBatchAxis%28%29).
     #[inline]
     pub unsafe fn getBatchAxis(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 448, "IReverseSequenceLayer::getBatchAxis", ())
+        call(&self.0, 2, 448, "IReverseSequenceLayer::getBatchAxis", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_reverse_sequence_layer.html#:~:text=getSequenceAxis%28%29).
     #[inline]
     pub unsafe fn getSequenceAxis(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 1488, "IReverseSequenceLayer::getSequenceAxis", ())
+        call(&self.0, 2, 1488, "IReverseSequenceLayer::getSequenceAxis", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_reverse_sequence_layer.html#:~:text=setBatchAxis%28%29).
     #[inline]
     pub unsafe fn setBatchAxis(&self, batchAxis: i32) -> Result<(), Error> {
-        call(&self.0, 2, 450, "IReverseSequenceLayer::setBatchAxis", (batchAxis,))
+        call(&self.0, 2, 450, "IReverseSequenceLayer::setBatchAxis", (batchAxis,), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_reverse_sequence_layer.html#:~:text=setSequenceAxis%28%29).
     #[inline]
     pub unsafe fn setSequenceAxis(&self, sequenceAxis: i32) -> Result<(), Error> {
-        call(&self.0, 2, 1498, "IReverseSequenceLayer::setSequenceAxis", (sequenceAxis,))
+        call(&self.0, 2, 1498, "IReverseSequenceLayer::setSequenceAxis", (sequenceAxis,), never)
     }
 }
 
 class!("In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IRotaryEmbeddingLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_rotary_embedding_layer.html)." IRotaryEmbeddingLayer: ILayer);
 impl IRotaryEmbeddingLayer {
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_rotary_embedding_layer.html#:~:text=getInterleaved%28%29).
     #[inline]
     pub unsafe fn getInterleaved(&self) -> Result<bool, Error> {
-        call(&self.0, 2, 1049, "IRotaryEmbeddingLayer::getInterleaved", ())
+        call(&self.0, 2, 1049, "IRotaryEmbeddingLayer::getInterleaved", (), never)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_rotary_embedding_layer.html#:~:text=getRotaryEmbeddingDim%28%29).
     #[inline]
     pub unsafe fn getRotaryEmbeddingDim(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 1902, "IRotaryEmbeddingLayer::getRotaryEmbeddingDim", ())
+        call(&self.0, 2, 1912, "IRotaryEmbeddingLayer::getRotaryEmbeddingDim", (), never)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_rotary_embedding_layer.html#:~:text=setInterleaved%28%29).
     #[inline]
     pub unsafe fn setInterleaved(&self, interleaved: bool) -> Result<(), Error> {
-        call(&self.0, 2, 1055, "IRotaryEmbeddingLayer::setInterleaved", (interleaved,))
+        call(&self.0, 2, 1055, "IRotaryEmbeddingLayer::setInterleaved", (interleaved,), never)
     }
-    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_rotary_embedding_layer.html#:~:text=setRotaryEmbeddingDim%28%29).
     #[inline]
     pub unsafe fn setRotaryEmbeddingDim(&self, rotaryEmbeddingDim: i32) -> Result<bool, Error> {
-        call(&self.0, 2, 1904, "IRotaryEmbeddingLayer::setRotaryEmbeddingDim", (rotaryEmbeddingDim,))
+        call(&self.0, 2, 1914, "IRotaryEmbeddingLayer::setRotaryEmbeddingDim", (rotaryEmbeddingDim,), is_false)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IRuntime`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html)." IRuntime);
 deletable!(IRuntime, 192);
 impl IRuntime {
-    /// An overload of `deserializeCudaEngine`. In TensorRT 10. Deprecated in TensorRT 10.7 to 10.x.
+    /// An overload of `deserializeCudaEngine`. In TensorRT 10. Deprecated in TensorRT 10.7 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=deserializeCudaEngine%28%29).
     #[inline]
     pub unsafe fn deserializeCudaEngineFromStream(&self, streamReader: *mut IStreamReader) -> Result<*mut ICudaEngine, Error> {
-        call(&self.0, 1, 1906, "IRuntime::deserializeCudaEngineFromStream", (streamReader,))
+        let callee = find(&self.0, 1, 1916, "IRuntime::deserializeCudaEngineFromStream")?;
+        let watch = Watch::start();
+        let result: *mut ICudaEngine = callee.call((streamReader,));
+        made(watch, "IRuntime::deserializeCudaEngineFromStream", self, result)
     }
-    /// An overload of `deserializeCudaEngine`. In TensorRT 10.7 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// An overload of `deserializeCudaEngine`. In TensorRT 10.7 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=deserializeCudaEngine%28%29).
     #[inline]
     pub unsafe fn deserializeCudaEngineFromStreamV2(&self, streamReader: *mut IStreamReaderV2) -> Result<*mut ICudaEngine, Error> {
-        call(&self.0, 1, 1908, "IRuntime::deserializeCudaEngineFromStreamV2", (streamReader,))
+        let callee = find(&self.0, 1, 1918, "IRuntime::deserializeCudaEngineFromStreamV2")?;
+        let watch = Watch::start();
+        let result: *mut ICudaEngine = callee.call((streamReader,));
+        made(watch, "IRuntime::deserializeCudaEngineFromStreamV2", self, result)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
     #[inline]
-    pub unsafe fn deserializeCudaEngine(&self, blob: *const c_void, size: usize) -> Result<*mut ICudaEngine, Error> {
-        let callee = find(&self.0, 1, 1911, "IRuntime::deserializeCudaEngine")?;
-        match callee.form {
-            0 => Ok(callee.call((blob, size,))),
-            _ => converting("IRuntime::deserializeCudaEngine", move || { Ok(callee.call::<_, *mut ICudaEngine>((blob, size, core::ptr::null::<c_void>(),))) }),
-        }
+    pub(crate) unsafe fn deserializeCudaEngine_raw(&self, blob: *const c_void, size: usize) -> Result<*mut ICudaEngine, Error> {
+        let callee = find(&self.0, 1, 1921, "IRuntime::deserializeCudaEngine")?;
+        let watch = Watch::start();
+        let result: *mut ICudaEngine = match callee.form {
+            0 => callee.call((blob, size,)),
+            _ => converting("IRuntime::deserializeCudaEngine", move || { Ok(callee.call::<_, *mut ICudaEngine>((blob, size, core::ptr::null::<c_void>(),))) })?,
+        };
+        made(watch, "IRuntime::deserializeCudaEngine", self, result)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getDLACore%28%29).
     #[inline]
     pub unsafe fn getDLACore(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 1915, "IRuntime::getDLACore", ())
+        call(&self.0, 1, 1925, "IRuntime::getDLACore", (), never)
     }
-    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7.
+    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getDLAWorkspaceAllocationStrategy%28%29).
     #[inline]
     pub unsafe fn getDLAWorkspaceAllocationStrategy(&self) -> Result<DLAWorkspaceAllocationStrategy, Error> {
-        call(&self.0, 1, 1919, "IRuntime::getDLAWorkspaceAllocationStrategy", ())
+        call(&self.0, 1, 1929, "IRuntime::getDLAWorkspaceAllocationStrategy", (), never)
     }
-    /// In TensorRT-RTX 1.6 to 1.7.
+    /// In TensorRT-RTX 1.6 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getDeferredWeightsLoading%28%29).
     #[inline]
     pub unsafe fn getDeferredWeightsLoading(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 1922, "IRuntime::getDeferredWeightsLoading", ())
+        call(&self.0, 1, 1932, "IRuntime::getDeferredWeightsLoading", (), never)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getEngineHeaderSize%28%29).
     #[inline]
     pub unsafe fn getEngineHeaderSize(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 1924, "IRuntime::getEngineHeaderSize", ())
+        call(&self.0, 1, 1934, "IRuntime::getEngineHeaderSize", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getEngineHostCodeAllowed%28%29).
     #[inline]
     pub unsafe fn getEngineHostCodeAllowed(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 1926, "IRuntime::getEngineHostCodeAllowed", ())
+        call(&self.0, 1, 1936, "IRuntime::getEngineHostCodeAllowed", (), never)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getEngineValidity%28%29).
     #[inline]
     pub unsafe fn getEngineValidity(&self, blob: *const c_void, blobSize: i64, diagnostics: *mut u64) -> Result<EngineValidity, Error> {
-        call(&self.0, 1, 1929, "IRuntime::getEngineValidity", (blob, blobSize, diagnostics,))
+        call(&self.0, 1, 1939, "IRuntime::getEngineValidity", (blob, blobSize, diagnostics,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getErrorRecorder%28%29).
     #[inline]
     pub unsafe fn getErrorRecorder(&self) -> Result<*mut IErrorRecorder, Error> {
-        call(&self.0, 1, 1931, "IRuntime::getErrorRecorder", ())
+        call(&self.0, 1, 1941, "IRuntime::getErrorRecorder", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getLogger%28%29).
     #[inline]
     pub unsafe fn getLogger(&self) -> Result<*mut ILogger, Error> {
-        call(&self.0, 1, 1935, "IRuntime::getLogger", ())
+        call(&self.0, 1, 1945, "IRuntime::getLogger", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getMaxThreads%28%29).
     #[inline]
     pub unsafe fn getMaxThreads(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 1939, "IRuntime::getMaxThreads", ())
+        call(&self.0, 1, 1949, "IRuntime::getMaxThreads", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getNbDLACores%28%29).
     #[inline]
     pub unsafe fn getNbDLACores(&self) -> Result<i32, Error> {
-        call(&self.0, 1, 1943, "IRuntime::getNbDLACores", ())
+        call(&self.0, 1, 1953, "IRuntime::getNbDLACores", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getPluginRegistry%28%29).
     #[inline]
     pub unsafe fn getPluginRegistry(&self) -> Result<*mut IPluginRegistry, Error> {
-        call(&self.0, 1, 1947, "IRuntime::getPluginRegistry", ())
+        call(&self.0, 1, 1957, "IRuntime::getPluginRegistry", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getTempfileControlFlags%28%29).
     #[inline]
     pub unsafe fn getTempfileControlFlags(&self) -> Result<TempfileControlFlags, Error> {
-        call(&self.0, 1, 1950, "IRuntime::getTempfileControlFlags", ())
+        call(&self.0, 1, 1960, "IRuntime::getTempfileControlFlags", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=getTemporaryDirectory%28%29).
     #[inline]
     pub unsafe fn getTemporaryDirectory(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 1954, "IRuntime::getTemporaryDirectory", ())
+        call(&self.0, 1, 1964, "IRuntime::getTemporaryDirectory", (), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=loadRuntime%28%29).
     #[inline]
     pub unsafe fn loadRuntime(&self, path: *const c_char) -> Result<*mut IRuntime, Error> {
-        call(&self.0, 1, 1958, "IRuntime::loadRuntime", (path,))
+        let callee = find(&self.0, 1, 1968, "IRuntime::loadRuntime")?;
+        let watch = Watch::start();
+        let result: *mut IRuntime = callee.call((path,));
+        made(watch, "IRuntime::loadRuntime", self, result)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=setDLACore%28%29).
     #[inline]
     pub unsafe fn setDLACore(&self, dlaCore: i32) -> Result<(), Error> {
-        call(&self.0, 1, 1961, "IRuntime::setDLACore", (dlaCore,))
+        call(&self.0, 1, 1971, "IRuntime::setDLACore", (dlaCore,), never)
     }
-    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7.
+    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=setDLAWorkspaceAllocationStrategy%28%29).
     #[inline]
     pub unsafe fn setDLAWorkspaceAllocationStrategy(&self, strategy: DLAWorkspaceAllocationStrategy) -> Result<bool, Error> {
-        call(&self.0, 1, 1965, "IRuntime::setDLAWorkspaceAllocationStrategy", (strategy,))
+        call(&self.0, 1, 1975, "IRuntime::setDLAWorkspaceAllocationStrategy", (strategy,), is_false)
     }
-    /// In TensorRT-RTX 1.6 to 1.7.
+    /// In TensorRT-RTX 1.6 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=setDeferredWeightsLoading%28%29).
     #[inline]
     pub unsafe fn setDeferredWeightsLoading(&self, defer: bool) -> Result<(), Error> {
-        call(&self.0, 1, 1968, "IRuntime::setDeferredWeightsLoading", (defer,))
+        call(&self.0, 1, 1978, "IRuntime::setDeferredWeightsLoading", (defer,), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=setEngineHostCodeAllowed%28%29).
     #[inline]
     pub unsafe fn setEngineHostCodeAllowed(&self, allowed: bool) -> Result<(), Error> {
-        call(&self.0, 1, 1970, "IRuntime::setEngineHostCodeAllowed", (allowed,))
+        call(&self.0, 1, 1980, "IRuntime::setEngineHostCodeAllowed", (allowed,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=setErrorRecorder%28%29).
     #[inline]
     pub unsafe fn setErrorRecorder(&self, recorder: *mut IErrorRecorder) -> Result<(), Error> {
-        call(&self.0, 1, 1973, "IRuntime::setErrorRecorder", (recorder,))
+        call(&self.0, 1, 1983, "IRuntime::setErrorRecorder", (recorder,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=setGpuAllocator%28%29).
     #[inline]
     pub unsafe fn setGpuAllocator(&self, allocator: *mut IGpuAllocator) -> Result<(), Error> {
-        call(&self.0, 1, 1977, "IRuntime::setGpuAllocator", (allocator,))
+        call(&self.0, 1, 1987, "IRuntime::setGpuAllocator", (allocator,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=setMaxThreads%28%29).
     #[inline]
     pub unsafe fn setMaxThreads(&self, maxThreads: i32) -> Result<bool, Error> {
-        call(&self.0, 1, 1981, "IRuntime::setMaxThreads", (maxThreads,))
+        call(&self.0, 1, 1991, "IRuntime::setMaxThreads", (maxThreads,), is_false)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=setTempfileControlFlags%28%29).
     #[inline]
     pub unsafe fn setTempfileControlFlags(&self, flags: TempfileControlFlags) -> Result<(), Error> {
-        call(&self.0, 1, 1985, "IRuntime::setTempfileControlFlags", (flags,))
+        call(&self.0, 1, 1995, "IRuntime::setTempfileControlFlags", (flags,), never)
     }
-    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=setTemporaryDirectory%28%29).
     #[inline]
     pub unsafe fn setTemporaryDirectory(&self, path: *const c_char) -> Result<(), Error> {
-        call(&self.0, 1, 1989, "IRuntime::setTemporaryDirectory", (path,))
+        call(&self.0, 1, 1999, "IRuntime::setTemporaryDirectory", (path,), never)
     }
 }
 
 class!("In TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IRuntimeCache`](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime_cache.html)." IRuntimeCache);
-deletable!(IRuntimeCache, 1999);
+deletable!(IRuntimeCache, 2009);
 impl IRuntimeCache {
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime_cache.html#:~:text=deserialize%28%29).
     #[inline]
     pub unsafe fn deserialize(&self, blob: *const c_void, size: usize) -> Result<bool, Error> {
-        call(&self.0, 1, 1993, "IRuntimeCache::deserialize", (blob, size,))
+        call(&self.0, 1, 2003, "IRuntimeCache::deserialize", (blob, size,), is_false)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime_cache.html#:~:text=reset%28%29).
     #[inline]
     pub unsafe fn reset(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 1995, "IRuntimeCache::reset", ())
+        call(&self.0, 1, 2005, "IRuntimeCache::reset", (), is_false)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime_cache.html#:~:text=serialize%28%29).
     #[inline]
     pub unsafe fn serialize(&self) -> Result<*mut IHostMemory, Error> {
-        call(&self.0, 1, 1997, "IRuntimeCache::serialize", ())
+        let callee = find(&self.0, 1, 2007, "IRuntimeCache::serialize")?;
+        let watch = Watch::start();
+        let result: *mut IHostMemory = callee.call(());
+        made(watch, "IRuntimeCache::serialize", self, result)
     }
 }
 
 class!("In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IRuntimeConfig`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime_config.html)." IRuntimeConfig);
-deletable!(IRuntimeConfig, 2019);
+deletable!(IRuntimeConfig, 2029);
 impl IRuntimeConfig {
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime_config.html#:~:text=createRuntimeCache%28%29).
     #[inline]
     pub unsafe fn createRuntimeCache(&self) -> Result<*mut IRuntimeCache, Error> {
-        call(&self.0, 1, 2001, "IRuntimeConfig::createRuntimeCache", ())
+        let callee = find(&self.0, 1, 2011, "IRuntimeConfig::createRuntimeCache")?;
+        let watch = Watch::start();
+        let result: *mut IRuntimeCache = callee.call(());
+        made(watch, "IRuntimeConfig::createRuntimeCache", self, result)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime_config.html#:~:text=getCudaGraphStrategy%28%29).
     #[inline]
     pub unsafe fn getCudaGraphStrategy(&self) -> Result<CudaGraphStrategy, Error> {
-        call(&self.0, 1, 2003, "IRuntimeConfig::getCudaGraphStrategy", ())
+        call(&self.0, 1, 2013, "IRuntimeConfig::getCudaGraphStrategy", (), never)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime_config.html#:~:text=getDynamicShapesKernelSpecializationStrategy%28%29).
     #[inline]
     pub unsafe fn getDynamicShapesKernelSpecializationStrategy(&self) -> Result<DynamicShapesKernelSpecializationStrategy, Error> {
-        call(&self.0, 1, 2005, "IRuntimeConfig::getDynamicShapesKernelSpecializationStrategy", ())
+        call(&self.0, 1, 2015, "IRuntimeConfig::getDynamicShapesKernelSpecializationStrategy", (), never)
     }
-    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime_config.html#:~:text=getExecutionContextAllocationStrategy%28%29).
     #[inline]
     pub unsafe fn getExecutionContextAllocationStrategy(&self) -> Result<ExecutionContextAllocationStrategy, Error> {
-        call(&self.0, 1, 2007, "IRuntimeConfig::getExecutionContextAllocationStrategy", ())
+        call(&self.0, 1, 2017, "IRuntimeConfig::getExecutionContextAllocationStrategy", (), never)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime_config.html#:~:text=getRuntimeCache%28%29).
     #[inline]
     pub unsafe fn getRuntimeCache(&self) -> Result<*mut IRuntimeCache, Error> {
-        call(&self.0, 1, 2009, "IRuntimeConfig::getRuntimeCache", ())
+        call(&self.0, 1, 2019, "IRuntimeConfig::getRuntimeCache", (), never)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime_config.html#:~:text=setCudaGraphStrategy%28%29).
     #[inline]
     pub unsafe fn setCudaGraphStrategy(&self, strategy: CudaGraphStrategy) -> Result<bool, Error> {
-        call(&self.0, 1, 2011, "IRuntimeConfig::setCudaGraphStrategy", (strategy,))
+        call(&self.0, 1, 2021, "IRuntimeConfig::setCudaGraphStrategy", (strategy,), is_false)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime_config.html#:~:text=setDynamicShapesKernelSpecializationStrategy%28%29).
     #[inline]
     pub unsafe fn setDynamicShapesKernelSpecializationStrategy(&self, dynamicShapesKernelSpecializationStrategy: DynamicShapesKernelSpecializationStrategy) -> Result<(), Error> {
-        call(&self.0, 1, 2013, "IRuntimeConfig::setDynamicShapesKernelSpecializationStrategy", (dynamicShapesKernelSpecializationStrategy,))
+        call(&self.0, 1, 2023, "IRuntimeConfig::setDynamicShapesKernelSpecializationStrategy", (dynamicShapesKernelSpecializationStrategy,), never)
     }
-    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.11 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime_config.html#:~:text=setExecutionContextAllocationStrategy%28%29).
     #[inline]
     pub unsafe fn setExecutionContextAllocationStrategy(&self, strategy: ExecutionContextAllocationStrategy) -> Result<(), Error> {
-        call(&self.0, 1, 2015, "IRuntimeConfig::setExecutionContextAllocationStrategy", (strategy,))
+        call(&self.0, 1, 2025, "IRuntimeConfig::setExecutionContextAllocationStrategy", (strategy,), never)
     }
-    /// In TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_runtime_config.html#:~:text=setRuntimeCache%28%29).
     #[inline]
     pub unsafe fn setRuntimeCache(&self, cache: *const IRuntimeCache) -> Result<bool, Error> {
-        call(&self.0, 1, 2017, "IRuntimeConfig::setRuntimeCache", (cache,))
+        let callee = find(&self.0, 1, 2027, "IRuntimeConfig::setRuntimeCache")?;
+        let watch = Watch::start();
+        let result: bool = callee.call((cache,));
+        let result = watch.finish("IRuntimeConfig::setRuntimeCache", result, is_false)?;
+        set_used(self, cache, "IRuntimeConfig::setRuntimeCache");
+        Ok(result)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IScaleLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scale_layer.html)." IScaleLayer: ILayer);
 impl IScaleLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scale_layer.html#:~:text=getChannelAxis%28%29).
     #[inline]
     pub unsafe fn getChannelAxis(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 2021, "IScaleLayer::getChannelAxis", ())
+        call(&self.0, 2, 2031, "IScaleLayer::getChannelAxis", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scale_layer.html#:~:text=getMode%28%29).
     #[inline]
     pub unsafe fn getMode(&self) -> Result<ScaleMode, Error> {
-        call(&self.0, 2, 0, "IScaleLayer::getMode", ())
+        call(&self.0, 2, 0, "IScaleLayer::getMode", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scale_layer.html#:~:text=getPower%28%29).
     #[inline]
     pub unsafe fn getPower(&self) -> Result<Weights, Error> {
-        call_for_struct(&self.0, 2, 1026, "IScaleLayer::getPower", ())
+        call_for_struct(&self.0, 2, 1026, "IScaleLayer::getPower", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scale_layer.html#:~:text=getScale%28%29).
     #[inline]
     pub unsafe fn getScale(&self) -> Result<Weights, Error> {
-        call_for_struct(&self.0, 2, 4, "IScaleLayer::getScale", ())
+        call_for_struct(&self.0, 2, 4, "IScaleLayer::getScale", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scale_layer.html#:~:text=getShift%28%29).
     #[inline]
     pub unsafe fn getShift(&self) -> Result<Weights, Error> {
-        call_for_struct(&self.0, 2, 10, "IScaleLayer::getShift", ())
+        call_for_struct(&self.0, 2, 10, "IScaleLayer::getShift", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scale_layer.html#:~:text=setChannelAxis%28%29).
     #[inline]
     pub unsafe fn setChannelAxis(&self, channelAxis: i32) -> Result<(), Error> {
-        call(&self.0, 2, 2023, "IScaleLayer::setChannelAxis", (channelAxis,))
+        call(&self.0, 2, 2033, "IScaleLayer::setChannelAxis", (channelAxis,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scale_layer.html#:~:text=setMode%28%29).
     #[inline]
     pub unsafe fn setMode(&self, mode: ScaleMode) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IScaleLayer::setMode", (mode,))
+        call(&self.0, 2, 6, "IScaleLayer::setMode", (mode,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scale_layer.html#:~:text=setPower%28%29).
     #[inline]
     pub unsafe fn setPower(&self, power: Weights) -> Result<(), Error> {
-        call(&self.0, 2, 1036, "IScaleLayer::setPower", (power,))
+        let callee = find(&self.0, 2, 1036, "IScaleLayer::setPower")?;
+        check_value("IScaleLayer::setPower", power.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((power,));
+        watch.finish("IScaleLayer::setPower", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scale_layer.html#:~:text=setScale%28%29).
     #[inline]
     pub unsafe fn setScale(&self, scale: Weights) -> Result<(), Error> {
-        call(&self.0, 2, 2, "IScaleLayer::setScale", (scale,))
+        let callee = find(&self.0, 2, 2, "IScaleLayer::setScale")?;
+        check_value("IScaleLayer::setScale", scale.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((scale,));
+        watch.finish("IScaleLayer::setScale", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scale_layer.html#:~:text=setShift%28%29).
     #[inline]
     pub unsafe fn setShift(&self, shift: Weights) -> Result<(), Error> {
-        call(&self.0, 2, 8, "IScaleLayer::setShift", (shift,))
+        let callee = find(&self.0, 2, 8, "IScaleLayer::setShift")?;
+        check_value("IScaleLayer::setShift", shift.type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((shift,));
+        watch.finish("IScaleLayer::setShift", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IScatterLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scatter_layer.html)." IScatterLayer: ILayer);
 impl IScatterLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scatter_layer.html#:~:text=getAxis%28%29).
     #[inline]
     pub unsafe fn getAxis(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 10, "IScatterLayer::getAxis", ())
+        call(&self.0, 2, 10, "IScatterLayer::getAxis", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scatter_layer.html#:~:text=getMode%28%29).
     #[inline]
     pub unsafe fn getMode(&self) -> Result<ScatterMode, Error> {
-        call(&self.0, 2, 0, "IScatterLayer::getMode", ())
+        call(&self.0, 2, 0, "IScatterLayer::getMode", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scatter_layer.html#:~:text=setAxis%28%29).
     #[inline]
     pub unsafe fn setAxis(&self, axis: i32) -> Result<(), Error> {
-        call(&self.0, 2, 8, "IScatterLayer::setAxis", (axis,))
+        call(&self.0, 2, 8, "IScatterLayer::setAxis", (axis,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_scatter_layer.html#:~:text=setMode%28%29).
     #[inline]
     pub unsafe fn setMode(&self, mode: ScatterMode) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IScatterLayer::setMode", (mode,))
+        call(&self.0, 2, 6, "IScatterLayer::setMode", (mode,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ISelectLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_select_layer.html)." ISelectLayer: ILayer);
 
 class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ISerializationConfig`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_serialization_config.html)." ISerializationConfig);
-deletable!(ISerializationConfig, 2025);
+deletable!(ISerializationConfig, 2035);
 impl ISerializationConfig {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_serialization_config.html#:~:text=clearFlag%28%29).
     #[inline]
     pub unsafe fn clearFlag(&self, serializationFlag: SerializationFlag) -> Result<bool, Error> {
-        call(&self.0, 1, 776, "ISerializationConfig::clearFlag", (serializationFlag,))
+        let callee = find(&self.0, 1, 776, "ISerializationConfig::clearFlag")?;
+        check_value("ISerializationConfig::clearFlag", serializationFlag.0 as i64, SerializationFlag::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = callee.call((serializationFlag,));
+        watch.finish("ISerializationConfig::clearFlag", result, is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_serialization_config.html#:~:text=getFlag%28%29).
     #[inline]
     pub unsafe fn getFlag(&self, serializationFlag: SerializationFlag) -> Result<bool, Error> {
-        call(&self.0, 1, 1662, "ISerializationConfig::getFlag", (serializationFlag,))
+        let callee = find(&self.0, 1, 1674, "ISerializationConfig::getFlag")?;
+        check_value("ISerializationConfig::getFlag", serializationFlag.0 as i64, SerializationFlag::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = callee.call((serializationFlag,));
+        watch.finish("ISerializationConfig::getFlag", result, never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_serialization_config.html#:~:text=getFlags%28%29).
     #[inline]
     pub unsafe fn getFlags(&self) -> Result<SerializationFlags, Error> {
-        call(&self.0, 1, 1687, "ISerializationConfig::getFlags", ())
+        call(&self.0, 1, 1697, "ISerializationConfig::getFlags", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_serialization_config.html#:~:text=setFlag%28%29).
     #[inline]
     pub unsafe fn setFlag(&self, serializationFlag: SerializationFlag) -> Result<bool, Error> {
-        call(&self.0, 1, 780, "ISerializationConfig::setFlag", (serializationFlag,))
+        let callee = find(&self.0, 1, 780, "ISerializationConfig::setFlag")?;
+        check_value("ISerializationConfig::setFlag", serializationFlag.0 as i64, SerializationFlag::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = callee.call((serializationFlag,));
+        watch.finish("ISerializationConfig::setFlag", result, is_false)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_serialization_config.html#:~:text=setFlags%28%29).
     #[inline]
     pub unsafe fn setFlags(&self, serializationFlags: SerializationFlags) -> Result<bool, Error> {
-        call(&self.0, 1, 1781, "ISerializationConfig::setFlags", (serializationFlags,))
+        let callee = find(&self.0, 1, 1791, "ISerializationConfig::setFlags")?;
+        check_mask("ISerializationConfig::setFlags", serializationFlags as u64, SerializationFlag::LACKING)?;
+        let watch = Watch::start();
+        let result: bool = callee.call((serializationFlags,));
+        watch.finish("ISerializationConfig::setFlags", result, is_false)
     }
 }
 
@@ -4912,145 +5404,161 @@ class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1:
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IShuffleLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_shuffle_layer.html)." IShuffleLayer: ILayer);
 impl IShuffleLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_shuffle_layer.html#:~:text=getFirstTranspose%28%29).
     #[inline]
     pub unsafe fn getFirstTranspose(&self) -> Result<*const Permutation, Error> {
-        call(&self.0, 2, 0, "IShuffleLayer::getFirstTranspose", ())
+        call(&self.0, 2, 0, "IShuffleLayer::getFirstTranspose", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_shuffle_layer.html#:~:text=getReshapeDimensions%28%29).
     #[inline]
     pub unsafe fn getReshapeDimensions(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 452, "IShuffleLayer::getReshapeDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("IShuffleLayer::getReshapeDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("IShuffleLayer::getReshapeDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("IShuffleLayer::getReshapeDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_shuffle_layer.html#:~:text=getSecondTranspose%28%29).
     #[inline]
     pub unsafe fn getSecondTranspose(&self) -> Result<*const Permutation, Error> {
-        call(&self.0, 2, 4, "IShuffleLayer::getSecondTranspose", ())
+        call(&self.0, 2, 4, "IShuffleLayer::getSecondTranspose", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_shuffle_layer.html#:~:text=getZeroIsPlaceholder%28%29).
     #[inline]
     pub unsafe fn getZeroIsPlaceholder(&self) -> Result<bool, Error> {
-        call(&self.0, 2, 1026, "IShuffleLayer::getZeroIsPlaceholder", ())
+        call(&self.0, 2, 1026, "IShuffleLayer::getZeroIsPlaceholder", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_shuffle_layer.html#:~:text=setFirstTranspose%28%29).
     #[inline]
     pub unsafe fn setFirstTranspose(&self, permutation: *const Permutation) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IShuffleLayer::setFirstTranspose", (permutation,))
+        call(&self.0, 2, 6, "IShuffleLayer::setFirstTranspose", (permutation,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_shuffle_layer.html#:~:text=setReshapeDimensions%28%29).
     #[inline]
     pub unsafe fn setReshapeDimensions(&self, dimensions: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 455, "IShuffleLayer::setReshapeDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call((dimensions,))),
-            _ => converting("IShuffleLayer::setReshapeDimensions", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dimensions)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((dimensions,)),
+            _ => converting("IShuffleLayer::setReshapeDimensions", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dimensions)?,))) })?,
+        };
+        watch.finish("IShuffleLayer::setReshapeDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_shuffle_layer.html#:~:text=setSecondTranspose%28%29).
     #[inline]
     pub unsafe fn setSecondTranspose(&self, permutation: *const Permutation) -> Result<(), Error> {
-        call(&self.0, 2, 2, "IShuffleLayer::setSecondTranspose", (permutation,))
+        call(&self.0, 2, 2, "IShuffleLayer::setSecondTranspose", (permutation,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_shuffle_layer.html#:~:text=setZeroIsPlaceholder%28%29).
     #[inline]
     pub unsafe fn setZeroIsPlaceholder(&self, zeroIsPlaceholder: bool) -> Result<(), Error> {
-        call(&self.0, 2, 1036, "IShuffleLayer::setZeroIsPlaceholder", (zeroIsPlaceholder,))
+        call(&self.0, 2, 1036, "IShuffleLayer::setZeroIsPlaceholder", (zeroIsPlaceholder,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ISliceLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_slice_layer.html)." ISliceLayer: ILayer);
 impl ISliceLayer {
-    /// In TensorRT 10.3 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.3 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_slice_layer.html#:~:text=getAxes%28%29).
     #[inline]
     pub unsafe fn getAxes(&self) -> Result<Dims, Error> {
-        call_for_struct(&self.0, 2, 2027, "ISliceLayer::getAxes", ())
+        call_for_struct(&self.0, 2, 2037, "ISliceLayer::getAxes", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_slice_layer.html#:~:text=getMode%28%29).
     #[inline]
     pub unsafe fn getMode(&self) -> Result<SampleMode, Error> {
-        call(&self.0, 2, 1026, "ISliceLayer::getMode", ())
+        call(&self.0, 2, 1026, "ISliceLayer::getMode", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_slice_layer.html#:~:text=getSize%28%29).
     #[inline]
     pub unsafe fn getSize(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 452, "ISliceLayer::getSize")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("ISliceLayer::getSize", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("ISliceLayer::getSize", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("ISliceLayer::getSize", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_slice_layer.html#:~:text=getStart%28%29).
     #[inline]
     pub unsafe fn getStart(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 2, 782, "ISliceLayer::getStart")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("ISliceLayer::getStart", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("ISliceLayer::getStart", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("ISliceLayer::getStart", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_slice_layer.html#:~:text=getStride%28%29).
     #[inline]
     pub unsafe fn getStride(&self) -> Result<Dims, Error> {
-        let callee = find(&self.0, 2, 2029, "ISliceLayer::getStride")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("ISliceLayer::getStride", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let callee = find(&self.0, 2, 2039, "ISliceLayer::getStride")?;
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("ISliceLayer::getStride", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("ISliceLayer::getStride", result, never)
     }
-    /// In TensorRT 10.3 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.3 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_slice_layer.html#:~:text=setAxes%28%29).
     #[inline]
     pub unsafe fn setAxes(&self, axes: *const Dims) -> Result<(), Error> {
-        call(&self.0, 2, 2032, "ISliceLayer::setAxes", (axes,))
+        call(&self.0, 2, 2042, "ISliceLayer::setAxes", (axes,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_slice_layer.html#:~:text=setMode%28%29).
     #[inline]
     pub unsafe fn setMode(&self, mode: SampleMode) -> Result<(), Error> {
-        call(&self.0, 2, 1036, "ISliceLayer::setMode", (mode,))
+        call(&self.0, 2, 1036, "ISliceLayer::setMode", (mode,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_slice_layer.html#:~:text=setSize%28%29).
     #[inline]
     pub unsafe fn setSize(&self, size: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 455, "ISliceLayer::setSize")?;
-        match callee.form {
-            0 => Ok(callee.call((size,))),
-            _ => converting("ISliceLayer::setSize", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*size)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((size,)),
+            _ => converting("ISliceLayer::setSize", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*size)?,))) })?,
+        };
+        watch.finish("ISliceLayer::setSize", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_slice_layer.html#:~:text=setStart%28%29).
     #[inline]
     pub unsafe fn setStart(&self, start: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 2, 1021, "ISliceLayer::setStart")?;
-        match callee.form {
-            0 => Ok(callee.call((start,))),
-            _ => converting("ISliceLayer::setStart", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*start)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((start,)),
+            _ => converting("ISliceLayer::setStart", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*start)?,))) })?,
+        };
+        watch.finish("ISliceLayer::setStart", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_slice_layer.html#:~:text=setStride%28%29).
     #[inline]
     pub unsafe fn setStride(&self, stride: *const Dims) -> Result<(), Error> {
-        let callee = find(&self.0, 2, 2034, "ISliceLayer::setStride")?;
-        match callee.form {
-            0 => Ok(callee.call((stride,))),
-            _ => converting("ISliceLayer::setStride", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*stride)?,))) }),
-        }
+        let callee = find(&self.0, 2, 2044, "ISliceLayer::setStride")?;
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((stride,)),
+            _ => converting("ISliceLayer::setStride", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*stride)?,))) })?,
+        };
+        watch.finish("ISliceLayer::setStride", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ISoftMaxLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_soft_max_layer.html)." ISoftMaxLayer: ILayer);
 impl ISoftMaxLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_soft_max_layer.html#:~:text=getAxes%28%29).
     #[inline]
     pub unsafe fn getAxes(&self) -> Result<u32, Error> {
-        call(&self.0, 2, 0, "ISoftMaxLayer::getAxes", ())
+        call(&self.0, 2, 0, "ISoftMaxLayer::getAxes", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_soft_max_layer.html#:~:text=setAxes%28%29).
     #[inline]
     pub unsafe fn setAxes(&self, axes: u32) -> Result<(), Error> {
-        call(&self.0, 2, 6, "ISoftMaxLayer::setAxes", (axes,))
+        call(&self.0, 2, 6, "ISoftMaxLayer::setAxes", (axes,), never)
     }
 }
 
@@ -5064,285 +5572,324 @@ class!("In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ITensor`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html)." ITensor);
 impl ITensor {
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.7 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.7 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_tensor.html#:~:text=dynamicRangeIsSet%28%29).
     #[inline]
     pub unsafe fn dynamicRangeIsSet(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 2037, "ITensor::dynamicRangeIsSet", ())
+        call(&self.0, 1, 2047, "ITensor::dynamicRangeIsSet", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=getAllowedFormats%28%29).
     #[inline]
     pub unsafe fn getAllowedFormats(&self) -> Result<TensorFormats, Error> {
-        call(&self.0, 1, 2039, "ITensor::getAllowedFormats", ())
+        call(&self.0, 1, 2049, "ITensor::getAllowedFormats", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11. Deprecated in TensorRT 10, 11.
+    /// In TensorRT 8.5 to 8.6, 10, 11. Deprecated in TensorRT 10, 11. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=getBroadcastAcrossBatch%28%29).
     #[inline]
     pub unsafe fn getBroadcastAcrossBatch(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 2043, "ITensor::getBroadcastAcrossBatch", ())
+        call(&self.0, 1, 2053, "ITensor::getBroadcastAcrossBatch", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=getDimensionName%28%29).
     #[inline]
     pub unsafe fn getDimensionName(&self, index: i32) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 2046, "ITensor::getDimensionName", (index,))
+        call(&self.0, 1, 2056, "ITensor::getDimensionName", (index,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=getDimensions%28%29).
     #[inline]
     pub unsafe fn getDimensions(&self) -> Result<Dims, Error> {
         let callee = find(&self.0, 1, 452, "ITensor::getDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call_for_struct(())),
-            _ => converting("ITensor::getDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) }),
-        }
+        let watch = Watch::start();
+        let result: Dims = match callee.form {
+            0 => callee.call_for_struct(()),
+            _ => converting("ITensor::getDimensions", move || { convert(callee.call_for_struct::<_, Dims64_v8>(())) })?,
+        };
+        watch.finish("ITensor::getDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_tensor.html#:~:text=getDynamicRangeMax%28%29).
     #[inline]
     pub unsafe fn getDynamicRangeMax(&self) -> Result<f32, Error> {
-        call(&self.0, 1, 2050, "ITensor::getDynamicRangeMax", ())
+        call(&self.0, 1, 2060, "ITensor::getDynamicRangeMax", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_tensor.html#:~:text=getDynamicRangeMin%28%29).
     #[inline]
     pub unsafe fn getDynamicRangeMin(&self) -> Result<f32, Error> {
-        call(&self.0, 1, 1076, "ITensor::getDynamicRangeMin", ())
+        call(&self.0, 1, 1076, "ITensor::getDynamicRangeMin", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11.
+    /// In TensorRT 8.5 to 8.6, 10, 11. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=getLocation%28%29).
     #[inline]
     pub unsafe fn getLocation(&self) -> Result<TensorLocation, Error> {
-        call(&self.0, 1, 2052, "ITensor::getLocation", ())
+        call(&self.0, 1, 2062, "ITensor::getLocation", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=getName%28%29).
     #[inline]
     pub unsafe fn getName(&self) -> Result<*const c_char, Error> {
-        call(&self.0, 1, 0, "ITensor::getName", ())
+        call(&self.0, 1, 0, "ITensor::getName", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=getType%28%29).
     #[inline]
     pub unsafe fn getType(&self) -> Result<DataType, Error> {
-        call(&self.0, 1, 2055, "ITensor::getType", ())
+        call(&self.0, 1, 2065, "ITensor::getType", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=isExecutionTensor%28%29).
     #[inline]
     pub unsafe fn isExecutionTensor(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 2058, "ITensor::isExecutionTensor", ())
+        call(&self.0, 1, 2068, "ITensor::isExecutionTensor", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=isNetworkInput%28%29).
     #[inline]
     pub unsafe fn isNetworkInput(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 1518, "ITensor::isNetworkInput", ())
+        call(&self.0, 1, 1518, "ITensor::isNetworkInput", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=isNetworkOutput%28%29).
     #[inline]
     pub unsafe fn isNetworkOutput(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 2062, "ITensor::isNetworkOutput", ())
+        call(&self.0, 1, 2072, "ITensor::isNetworkOutput", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=isShapeTensor%28%29).
     #[inline]
     pub unsafe fn isShapeTensor(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 2065, "ITensor::isShapeTensor", ())
+        call(&self.0, 1, 2075, "ITensor::isShapeTensor", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_tensor.html#:~:text=resetDynamicRange%28%29).
     #[inline]
     pub unsafe fn resetDynamicRange(&self) -> Result<(), Error> {
-        call(&self.0, 1, 1072, "ITensor::resetDynamicRange", ())
+        call(&self.0, 1, 1072, "ITensor::resetDynamicRange", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=setAllowedFormats%28%29).
     #[inline]
     pub unsafe fn setAllowedFormats(&self, formats: TensorFormats) -> Result<(), Error> {
-        call(&self.0, 1, 2069, "ITensor::setAllowedFormats", (formats,))
+        let callee = find(&self.0, 1, 2079, "ITensor::setAllowedFormats")?;
+        check_mask("ITensor::setAllowedFormats", formats as u64, TensorFormat::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((formats,));
+        watch.finish("ITensor::setAllowedFormats", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11. Deprecated in TensorRT 10, 11.
+    /// In TensorRT 8.5 to 8.6, 10, 11. Deprecated in TensorRT 10, 11. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=setBroadcastAcrossBatch%28%29).
     #[inline]
     pub unsafe fn setBroadcastAcrossBatch(&self, broadcastAcrossBatch: bool) -> Result<(), Error> {
-        call(&self.0, 1, 2073, "ITensor::setBroadcastAcrossBatch", (broadcastAcrossBatch,))
+        call(&self.0, 1, 2083, "ITensor::setBroadcastAcrossBatch", (broadcastAcrossBatch,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=setDimensionName%28%29).
     #[inline]
     pub unsafe fn setDimensionName(&self, index: i32, name: *const c_char) -> Result<(), Error> {
-        call(&self.0, 1, 2076, "ITensor::setDimensionName", (index, name,))
+        call(&self.0, 1, 2086, "ITensor::setDimensionName", (index, name,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=setDimensions%28%29).
     #[inline]
     pub unsafe fn setDimensions(&self, dimensions: *const Dims) -> Result<(), Error> {
         let callee = find(&self.0, 1, 455, "ITensor::setDimensions")?;
-        match callee.form {
-            0 => Ok(callee.call((dimensions,))),
-            _ => converting("ITensor::setDimensions", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dimensions)?,))) }),
-        }
+        let watch = Watch::start();
+        let result: () = match callee.form {
+            0 => callee.call((dimensions,)),
+            _ => converting("ITensor::setDimensions", move || { Ok(callee.call::<_, ()>((convert::<Dims64_v8>(*dimensions)?,))) })?,
+        };
+        watch.finish("ITensor::setDimensions", result, never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_tensor.html#:~:text=setDynamicRange%28%29).
     #[inline]
     pub unsafe fn setDynamicRange(&self, min: f32, max: f32) -> Result<bool, Error> {
-        call(&self.0, 1, 2080, "ITensor::setDynamicRange", (min, max,))
+        call(&self.0, 1, 2090, "ITensor::setDynamicRange", (min, max,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11. Deprecated in TensorRT 10, 11.
+    /// In TensorRT 8.5 to 8.6, 10, 11. Deprecated in TensorRT 10, 11. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=setLocation%28%29).
     #[inline]
     pub unsafe fn setLocation(&self, location: TensorLocation) -> Result<(), Error> {
-        call(&self.0, 1, 2082, "ITensor::setLocation", (location,))
+        call(&self.0, 1, 2092, "ITensor::setLocation", (location,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_tensor.html#:~:text=setName%28%29).
     #[inline]
     pub unsafe fn setName(&self, name: *const c_char) -> Result<(), Error> {
-        call(&self.0, 1, 6, "ITensor::setName", (name,))
+        call(&self.0, 1, 6, "ITensor::setName", (name,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_tensor.html#:~:text=setType%28%29).
     #[inline]
     pub unsafe fn setType(&self, type_: DataType) -> Result<(), Error> {
-        call(&self.0, 1, 1513, "ITensor::setType", (type_,))
+        let callee = find(&self.0, 1, 1513, "ITensor::setType")?;
+        check_value("ITensor::setType", type_.0 as i64, DataType::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((type_,));
+        watch.finish("ITensor::setType", result, never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ITimingCache`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_timing_cache.html)." ITimingCache);
 deletable!(ITimingCache, 192);
 impl ITimingCache {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_timing_cache.html#:~:text=combine%28%29).
     #[inline]
     pub unsafe fn combine(&self, inputCache: *const ITimingCache, ignoreMismatch: bool) -> Result<bool, Error> {
-        call(&self.0, 1, 0, "ITimingCache::combine", (inputCache, ignoreMismatch,))
+        call(&self.0, 1, 0, "ITimingCache::combine", (inputCache, ignoreMismatch,), is_false)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_timing_cache.html#:~:text=query%28%29).
     #[inline]
     pub unsafe fn query(&self, key: *const TimingCacheKey) -> Result<TimingCacheValue, Error> {
-        call_for_struct(&self.0, 1, 730, "ITimingCache::query", (key,))
+        call_for_struct(&self.0, 1, 730, "ITimingCache::query", (key,), never)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_timing_cache.html#:~:text=queryKeys%28%29).
     #[inline]
     pub unsafe fn queryKeys(&self, keyBuffer: *mut TimingCacheKey, capacity: i64) -> Result<i64, Error> {
-        call(&self.0, 1, 720, "ITimingCache::queryKeys", (keyBuffer, capacity,))
+        call(&self.0, 1, 720, "ITimingCache::queryKeys", (keyBuffer, capacity,), |status| *status < 0)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_timing_cache.html#:~:text=reset%28%29).
     #[inline]
     pub unsafe fn reset(&self) -> Result<bool, Error> {
-        call(&self.0, 1, 8, "ITimingCache::reset", ())
+        call(&self.0, 1, 8, "ITimingCache::reset", (), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_timing_cache.html#:~:text=serialize%28%29).
     #[inline]
     pub unsafe fn serialize(&self) -> Result<*mut IHostMemory, Error> {
-        call(&self.0, 1, 6, "ITimingCache::serialize", ())
+        let callee = find(&self.0, 1, 6, "ITimingCache::serialize")?;
+        let watch = Watch::start();
+        let result: *mut IHostMemory = callee.call(());
+        made(watch, "ITimingCache::serialize", self, result)
     }
-    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_timing_cache.html#:~:text=update%28%29).
     #[inline]
     pub unsafe fn update(&self, key: *const TimingCacheKey, value: *const TimingCacheValue) -> Result<bool, Error> {
-        call(&self.0, 1, 724, "ITimingCache::update", (key, value,))
+        call(&self.0, 1, 724, "ITimingCache::update", (key, value,), is_false)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ITopKLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_top_k_layer.html)." ITopKLayer: ILayer);
 impl ITopKLayer {
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_top_k_layer.html#:~:text=getIndicesType%28%29).
     #[inline]
     pub unsafe fn getIndicesType(&self) -> Result<DataType, Error> {
-        call(&self.0, 2, 102, "ITopKLayer::getIndicesType", ())
+        call(&self.0, 2, 102, "ITopKLayer::getIndicesType", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_top_k_layer.html#:~:text=getK%28%29).
     #[inline]
     pub unsafe fn getK(&self) -> Result<i32, Error> {
-        call(&self.0, 2, 10, "ITopKLayer::getK", ())
+        call(&self.0, 2, 10, "ITopKLayer::getK", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_top_k_layer.html#:~:text=getOperation%28%29).
     #[inline]
     pub unsafe fn getOperation(&self) -> Result<TopKOperation, Error> {
-        call(&self.0, 2, 0, "ITopKLayer::getOperation", ())
+        call(&self.0, 2, 0, "ITopKLayer::getOperation", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_top_k_layer.html#:~:text=getReduceAxes%28%29).
     #[inline]
     pub unsafe fn getReduceAxes(&self) -> Result<u32, Error> {
-        call(&self.0, 2, 4, "ITopKLayer::getReduceAxes", ())
+        call(&self.0, 2, 4, "ITopKLayer::getReduceAxes", (), never)
     }
-    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.14 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_top_k_layer.html#:~:text=setIndicesType%28%29).
     #[inline]
     pub unsafe fn setIndicesType(&self, type_: DataType) -> Result<bool, Error> {
-        call(&self.0, 2, 62, "ITopKLayer::setIndicesType", (type_,))
+        call(&self.0, 2, 62, "ITopKLayer::setIndicesType", (type_,), is_false)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_top_k_layer.html#:~:text=setK%28%29).
     #[inline]
     pub unsafe fn setK(&self, k: i32) -> Result<(), Error> {
-        call(&self.0, 2, 8, "ITopKLayer::setK", (k,))
+        call(&self.0, 2, 8, "ITopKLayer::setK", (k,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_top_k_layer.html#:~:text=setOperation%28%29).
     #[inline]
     pub unsafe fn setOperation(&self, op: TopKOperation) -> Result<(), Error> {
-        call(&self.0, 2, 6, "ITopKLayer::setOperation", (op,))
+        call(&self.0, 2, 6, "ITopKLayer::setOperation", (op,), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_top_k_layer.html#:~:text=setReduceAxes%28%29).
     #[inline]
     pub unsafe fn setReduceAxes(&self, reduceAxes: u32) -> Result<(), Error> {
-        call(&self.0, 2, 2, "ITopKLayer::setReduceAxes", (reduceAxes,))
+        call(&self.0, 2, 2, "ITopKLayer::setReduceAxes", (reduceAxes,), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::ITripLimitLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_trip_limit_layer.html)." ITripLimitLayer: ILoopBoundaryLayer);
 impl ITripLimitLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_trip_limit_layer.html#:~:text=getTripLimit%28%29).
     #[inline]
     pub unsafe fn getTripLimit(&self) -> Result<TripLimit, Error> {
-        call(&self.0, 3, 6, "ITripLimitLayer::getTripLimit", ())
+        call(&self.0, 3, 6, "ITripLimitLayer::getTripLimit", (), never)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IUnaryLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_unary_layer.html)." IUnaryLayer: ILayer);
 impl IUnaryLayer {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_unary_layer.html#:~:text=getOperation%28%29).
     #[inline]
     pub unsafe fn getOperation(&self) -> Result<UnaryOperation, Error> {
-        call(&self.0, 2, 0, "IUnaryLayer::getOperation", ())
+        call(&self.0, 2, 0, "IUnaryLayer::getOperation", (), never)
     }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_unary_layer.html#:~:text=setOperation%28%29).
     #[inline]
     pub unsafe fn setOperation(&self, op: UnaryOperation) -> Result<(), Error> {
-        call(&self.0, 2, 6, "IUnaryLayer::setOperation", (op,))
+        let callee = find(&self.0, 2, 6, "IUnaryLayer::setOperation")?;
+        check_value("IUnaryLayer::setOperation", op.0 as i64, UnaryOperation::LACKING)?;
+        let watch = Watch::start();
+        let result: () = callee.call((op,));
+        watch.finish("IUnaryLayer::setOperation", result, never)
     }
 }
 
 class!("In TensorRT 10.7 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IUnsqueezeLayer`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_unsqueeze_layer.html)." IUnsqueezeLayer: ILayer);
 
 class!("In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [`nvinfer1::IVersionedInterface`](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_versioned_interface.html)." IVersionedInterface);
-deletable!(IVersionedInterface, 1687);
+deletable!(IVersionedInterface, 1697);
 impl IVersionedInterface {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_versioned_interface.html#:~:text=getAPILanguage%28%29).
     #[inline]
     pub unsafe fn getAPILanguage(&self) -> Result<APILanguage, Error> {
-        call(&self.0, 0, 1654, "IVersionedInterface::getAPILanguage", ())
+        call(&self.0, 0, 1666, "IVersionedInterface::getAPILanguage", (), never)
     }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_versioned_interface.html#:~:text=getInterfaceInfo%28%29).
     #[inline]
     pub unsafe fn getInterfaceInfo(&self) -> Result<InterfaceInfo, Error> {
-        call_for_struct(&self.0, 0, 1656, "IVersionedInterface::getInterfaceInfo", ())
+        call_for_struct(&self.0, 0, 1668, "IVersionedInterface::getInterfaceInfo", (), never)
     }
 }
 
 class!("In TensorRT-RTX 1.7. See [`nvinfer1::IWeightsManager`](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_weights_manager.html)." IWeightsManager);
-deletable!(IWeightsManager, 2097);
+deletable!(IWeightsManager, 2107);
 impl IWeightsManager {
-    /// In TensorRT-RTX 1.7.
+    /// In TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_weights_manager.html#:~:text=getSize%28%29).
     #[inline]
     pub unsafe fn getSize(&self) -> Result<i64, Error> {
-        call(&self.0, 1, 2085, "IWeightsManager::getSize", ())
+        call(&self.0, 1, 2095, "IWeightsManager::getSize", (), never)
     }
-    /// In TensorRT-RTX 1.7.
+    /// In TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_weights_manager.html#:~:text=restoreFromBuffer%28%29).
     #[inline]
     pub unsafe fn restoreFromBuffer(&self, src: *const c_void, srcSize: i64, location: TensorLocation, stream: cudaStream_t) -> Result<bool, Error> {
-        call(&self.0, 1, 2087, "IWeightsManager::restoreFromBuffer", (src, srcSize, location, stream,))
+        call(&self.0, 1, 2097, "IWeightsManager::restoreFromBuffer", (src, srcSize, location, stream,), is_false)
     }
-    /// In TensorRT-RTX 1.7.
+    /// In TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_weights_manager.html#:~:text=restoreFromVmmAllocation%28%29).
     #[inline]
     pub unsafe fn restoreFromVmmAllocation(&self, allocationHandle: u64, offset: i64, size: i64, stream: cudaStream_t) -> Result<bool, Error> {
-        call(&self.0, 1, 2089, "IWeightsManager::restoreFromVmmAllocation", (allocationHandle, offset, size, stream,))
+        call(&self.0, 1, 2099, "IWeightsManager::restoreFromVmmAllocation", (allocationHandle, offset, size, stream,), is_false)
     }
-    /// In TensorRT-RTX 1.7.
+    /// In TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_weights_manager.html#:~:text=saveToBuffer%28%29).
     #[inline]
     pub unsafe fn saveToBuffer(&self, dst: *mut c_void, dstSize: i64, location: TensorLocation, stream: cudaStream_t) -> Result<bool, Error> {
-        call(&self.0, 1, 2091, "IWeightsManager::saveToBuffer", (dst, dstSize, location, stream,))
+        call(&self.0, 1, 2101, "IWeightsManager::saveToBuffer", (dst, dstSize, location, stream,), is_false)
     }
-    /// In TensorRT-RTX 1.7.
+    /// In TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_weights_manager.html#:~:text=saveToStream%28%29).
     #[inline]
     pub unsafe fn saveToStream(&self, writer: *mut IStreamWriter, stream: cudaStream_t) -> Result<bool, Error> {
-        call(&self.0, 1, 2093, "IWeightsManager::saveToStream", (writer, stream,))
+        call(&self.0, 1, 2103, "IWeightsManager::saveToStream", (writer, stream,), is_false)
     }
-    /// In TensorRT-RTX 1.7.
+    /// In TensorRT-RTX 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt-rtx/latest/_static/c-api/classnvinfer1_1_1_i_weights_manager.html#:~:text=unload%28%29).
     #[inline]
     pub unsafe fn unload(&self, stream: cudaStream_t) -> Result<bool, Error> {
-        call(&self.0, 1, 2095, "IWeightsManager::unload", (stream,))
+        call(&self.0, 1, 2105, "IWeightsManager::unload", (stream,), is_false)
     }
 }
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7." cublasContext);
 
 class!("In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7." cudnnContext);
+
+/// The generated part of the docs of each method that the crate wraps.
+macro_rules! reference {
+    (IBuilderConfig::setMaxAuxStreams) => { "In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_builder_config.html#:~:text=setMaxAuxStreams%28%29)." };
+    (IExecutionContext::getOutputAllocator) => { "In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=getOutputAllocator%28%29)." };
+    (IExecutionContext::setInputShape) => { "In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setInputShape%28%29)." };
+    (IExecutionContext::setOutputAllocator) => { "In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_execution_context.html#:~:text=setOutputAllocator%28%29)." };
+    (IParser::loadModelProto) => { "In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=loadModelProto%28%29)." };
+    (IParser::parse) => { "In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=parse%28%29)." };
+    (IParser::parseFromFile) => { "In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=parseFromFile%28%29)." };
+    (IParser::parseModelProto) => { "In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=parseModelProto%28%29)." };
+    (IParser::parseWithWeightDescriptors) => { "In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.13 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvonnxparser_1_1_i_parser.html#:~:text=parseWithWeightDescriptors%28%29)." };
+    (IParser::supportsModel) => { "In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.1 to 10.x. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvonnxparser_1_1_i_parser.html#:~:text=supportsModel%28%29)." };
+    (IParser::supportsModelV2) => { "In TensorRT 10.1 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser.html#:~:text=supportsModelV2%28%29)." };
+    (IParserRefitter::loadModelProto) => { "In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_refitter.html#:~:text=loadModelProto%28%29)." };
+    (IParserRefitter::refitFromBytes) => { "In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_refitter.html#:~:text=refitFromBytes%28%29)." };
+    (IParserRefitter::refitFromFile) => { "In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_parser_refitter.html#:~:text=refitFromFile%28%29)." };
+    (IRuntime::deserializeCudaEngine) => { "In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_runtime.html#:~:text=deserializeCudaEngine%28%29)." };
+}
+pub(crate) use reference;

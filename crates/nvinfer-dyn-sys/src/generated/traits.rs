@@ -4,9 +4,9 @@
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait AlgorithmSelector: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_selector.html#:~:text=reportAlgorithms%28%29).
     unsafe fn reportAlgorithms(&self, algoContexts: *const *const IAlgorithmContext, algoChoices: *const *const IAlgorithm, nbAlgorithms: i32);
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_algorithm_selector.html#:~:text=selectAlgorithms%28%29).
     unsafe fn selectAlgorithms(&self, context: *const IAlgorithmContext, choices: *const *const IAlgorithm, nbChoices: i32, selection: *mut i32) -> i32;
 }
 impl IAlgorithmSelector {
@@ -33,10 +33,10 @@ fn IAlgorithmSelector_table<T: AlgorithmSelector>() -> Result<Table, Error> {
         answer(face, "IAlgorithmSelector::selectAlgorithms", -1, |this| Ok(AlgorithmSelector::selectAlgorithms(this, context, choices, nbChoices, selection)))
     }
     Table::new("IAlgorithmSelector", &[
-        (2099, &[constant::<0> as Function]),
-        (2101, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
-        (2103, &[reportAlgorithms_2::<T> as Function]),
-        (2106, &[selectAlgorithms_3::<T> as Function]),
+        (2109, &[constant::<0> as Function]),
+        (2111, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
+        (2113, &[reportAlgorithms_2::<T> as Function]),
+        (2116, &[selectAlgorithms_3::<T> as Function]),
         (44, &[delete::<T> as Function]),
     ])
 }
@@ -45,7 +45,7 @@ fn IAlgorithmSelector_table<T: AlgorithmSelector>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait DebugListener: Send + Sync {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_debug_listener.html#:~:text=processDebugTensor%28%29).
     unsafe fn processDebugTensor(&self, addr: *const c_void, location: TensorLocation, type_: DataType, shape: *const Dims, name: *const c_char, stream: cudaStream_t) -> bool;
 }
 impl IDebugListener {
@@ -69,10 +69,10 @@ fn IDebugListener_table<T: DebugListener>() -> Result<Table, Error> {
         answer(face, "IDebugListener::processDebugTensor", false, |this| Ok(DebugListener::processDebugTensor(this, addr, location, type_, shape, name, stream)))
     }
     Table::new("IDebugListener", &[
-        (1654, &[constant::<0> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
+        (1666, &[constant::<0> as Function]),
+        (1668, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
         (776, &[processDebugTensor_2::<T> as Function]),
-        (1687, &[delete::<T> as Function]),
+        (1697, &[delete::<T> as Function]),
     ])
 }
 
@@ -80,21 +80,21 @@ fn IDebugListener_table<T: DebugListener>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait ErrorRecorder: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=clear%28%29).
     unsafe fn clear(&self);
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=decRefCount%28%29).
     unsafe fn decRefCount(&self) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=getErrorCode%28%29).
     unsafe fn getErrorCode(&self, errorIdx: i32) -> ErrorCode;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=getErrorDesc%28%29).
     unsafe fn getErrorDesc(&self, errorIdx: i32) -> *const c_char;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=getNbErrors%28%29).
     unsafe fn getNbErrors(&self) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=hasOverflowed%28%29).
     unsafe fn hasOverflowed(&self) -> bool;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=incRefCount%28%29).
     unsafe fn incRefCount(&self) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_error_recorder.html#:~:text=reportError%28%29).
     unsafe fn reportError(&self, val: ErrorCode, desc: *const c_char) -> bool;
 }
 impl IErrorRecorder {
@@ -136,15 +136,15 @@ fn IErrorRecorder_table<T: ErrorRecorder>() -> Result<Table, Error> {
         answer(face, "IErrorRecorder::incRefCount", -1, |this| Ok(ErrorRecorder::incRefCount(this)))
     }
     unsafe extern "C" fn reportError_9<T: ErrorRecorder>(face: *const Face<T>, val: ErrorCode, desc: *const c_char) -> bool {
-        answer(face, "IErrorRecorder::reportError", false, |this| Ok(ErrorRecorder::reportError(this, val, desc)))
+        answer(face, "IErrorRecorder::reportError", false, |this| Ok({ report_c_string(desc); ErrorRecorder::reportError(this, val, desc) }))
     }
     Table::new("IErrorRecorder", &[
         (811, &[clear_1::<T> as Function]),
         (814, &[decRefCount_2::<T> as Function]),
-        (1654, &[constant::<0> as Function]),
+        (1666, &[constant::<0> as Function]),
         (817, &[getErrorCode_3::<T> as Function]),
         (820, &[getErrorDesc_4::<T> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_5_msvc::<T> as Function } else { getInterfaceInfo_5::<T> as Function }]),
+        (1668, &[if MSVC { getInterfaceInfo_5_msvc::<T> as Function } else { getInterfaceInfo_5::<T> as Function }]),
         (823, &[getNbErrors_6::<T> as Function]),
         (826, &[hasOverflowed_7::<T> as Function]),
         (829, &[incRefCount_8::<T> as Function]),
@@ -157,15 +157,15 @@ fn IErrorRecorder_table<T: ErrorRecorder>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait GpuAllocator: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_allocator.html#:~:text=allocate%28%29).
     unsafe fn allocate(&self, size: u64, alignment: u64, flags: AllocatorFlags) -> *mut c_void;
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_allocator.html#:~:text=allocateAsync%28%29).
     unsafe fn allocateAsync(&self, size: u64, alignment: u64, flags: AllocatorFlags, arg3: cudaStream_t) -> *mut c_void { GpuAllocator::allocate(self, size, alignment, flags) }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_allocator.html#:~:text=deallocate%28%29).
     unsafe fn deallocate(&self, memory: *mut c_void) -> bool;
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_allocator.html#:~:text=deallocateAsync%28%29).
     unsafe fn deallocateAsync(&self, memory: *mut c_void, arg1: cudaStream_t) -> bool { GpuAllocator::deallocate(self, memory) }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_allocator.html#:~:text=reallocate%28%29).
     unsafe fn reallocate(&self, arg0: *mut c_void, arg1: u64, arg2: u64) -> *mut c_void { core::ptr::null_mut() }
 }
 impl IGpuAllocator {
@@ -208,9 +208,9 @@ fn IGpuAllocator_table<T: GpuAllocator>() -> Result<Table, Error> {
         (1045, &[allocateAsync_2::<T> as Function]),
         (793, &[deallocate_3::<T> as Function]),
         (1047, &[deallocateAsync_4::<T> as Function]),
-        (2109, &[free_5::<T> as Function]),
-        (1654, &[constant::<0> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_6_msvc::<T> as Function } else { getInterfaceInfo_6::<T> as Function }]),
+        (2119, &[free_5::<T> as Function]),
+        (1666, &[constant::<0> as Function]),
+        (1668, &[if MSVC { getInterfaceInfo_6_msvc::<T> as Function } else { getInterfaceInfo_6::<T> as Function }]),
         (802, &[reallocate_7::<T> as Function]),
         (0, &[delete::<T> as Function]),
     ])
@@ -220,15 +220,15 @@ fn IGpuAllocator_table<T: GpuAllocator>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait GpuAsyncAllocator: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_async_allocator.html#:~:text=allocate%28%29).
     unsafe fn allocate(&self, size: u64, alignment: u64, flags: AllocatorFlags) -> *mut c_void { GpuAsyncAllocator::allocateAsync(self, size, alignment, flags, core::ptr::null_mut()) }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_async_allocator.html#:~:text=allocateAsync%28%29).
     unsafe fn allocateAsync(&self, size: u64, alignment: u64, flags: AllocatorFlags, arg3: cudaStream_t) -> *mut c_void;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_async_allocator.html#:~:text=deallocate%28%29).
     unsafe fn deallocate(&self, memory: *mut c_void) -> bool { GpuAsyncAllocator::deallocateAsync(self, memory, core::ptr::null_mut()) }
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_async_allocator.html#:~:text=deallocateAsync%28%29).
     unsafe fn deallocateAsync(&self, memory: *mut c_void, arg1: cudaStream_t) -> bool;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_gpu_async_allocator.html#:~:text=reallocate%28%29).
     unsafe fn reallocate(&self, arg0: *mut c_void, arg1: u64, arg2: u64) -> *mut c_void { core::ptr::null_mut() }
 }
 impl IGpuAsyncAllocator {
@@ -271,9 +271,9 @@ fn IGpuAsyncAllocator_table<T: GpuAsyncAllocator>() -> Result<Table, Error> {
         (1045, &[allocateAsync_2::<T> as Function]),
         (793, &[deallocate_3::<T> as Function]),
         (1047, &[deallocateAsync_4::<T> as Function]),
-        (2109, &[free_5::<T> as Function]),
-        (1654, &[constant::<0> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_6_msvc::<T> as Function } else { getInterfaceInfo_6::<T> as Function }]),
+        (2119, &[free_5::<T> as Function]),
+        (1666, &[constant::<0> as Function]),
+        (1668, &[if MSVC { getInterfaceInfo_6_msvc::<T> as Function } else { getInterfaceInfo_6::<T> as Function }]),
         (802, &[reallocate_7::<T> as Function]),
         (0, &[delete::<T> as Function]),
     ])
@@ -283,15 +283,15 @@ fn IGpuAsyncAllocator_table<T: GpuAsyncAllocator>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait Int8EntropyCalibrator: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_entropy_calibrator.html#:~:text=getAlgorithm%28%29).
     unsafe fn getAlgorithm(&self) -> CalibrationAlgoType { CalibrationAlgoType(1) }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_entropy_calibrator.html#:~:text=getBatch%28%29).
     unsafe fn getBatch(&self, bindings: *mut *mut c_void, names: *mut *const c_char, nbBindings: i32) -> bool;
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_entropy_calibrator.html#:~:text=getBatchSize%28%29).
     unsafe fn getBatchSize(&self) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_entropy_calibrator.html#:~:text=readCalibrationCache%28%29).
     unsafe fn readCalibrationCache(&self, length: *mut usize) -> *const c_void;
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_entropy_calibrator.html#:~:text=writeCalibrationCache%28%29).
     unsafe fn writeCalibrationCache(&self, ptr: *const c_void, length: usize);
 }
 impl IInt8EntropyCalibrator {
@@ -327,14 +327,14 @@ fn IInt8EntropyCalibrator_table<T: Int8EntropyCalibrator>() -> Result<Table, Err
         answer(face, "IInt8EntropyCalibrator::writeCalibrationCache", (), |this| Ok(Int8EntropyCalibrator::writeCalibrationCache(this, ptr, length)))
     }
     Table::new("IInt8EntropyCalibrator", &[
-        (2099, &[constant::<0> as Function]),
-        (2111, &[getAlgorithm_1::<T> as Function]),
-        (2103, &[getBatch_2::<T> as Function]),
-        (2106, &[getBatchSize_3::<T> as Function]),
-        (2101, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }]),
-        (2114, &[readCalibrationCache_5::<T> as Function]),
-        (2117, &[writeCalibrationCache_6::<T> as Function]),
-        (2120, &[delete::<T> as Function]),
+        (2109, &[constant::<0> as Function]),
+        (2121, &[getAlgorithm_1::<T> as Function]),
+        (2113, &[getBatch_2::<T> as Function]),
+        (2116, &[getBatchSize_3::<T> as Function]),
+        (2111, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }]),
+        (2124, &[readCalibrationCache_5::<T> as Function]),
+        (2127, &[writeCalibrationCache_6::<T> as Function]),
+        (2130, &[delete::<T> as Function]),
     ])
 }
 
@@ -342,15 +342,15 @@ fn IInt8EntropyCalibrator_table<T: Int8EntropyCalibrator>() -> Result<Table, Err
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait Int8EntropyCalibrator2: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_entropy_calibrator2.html#:~:text=getAlgorithm%28%29).
     unsafe fn getAlgorithm(&self) -> CalibrationAlgoType { CalibrationAlgoType(2) }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_entropy_calibrator2.html#:~:text=getBatch%28%29).
     unsafe fn getBatch(&self, bindings: *mut *mut c_void, names: *mut *const c_char, nbBindings: i32) -> bool;
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_entropy_calibrator2.html#:~:text=getBatchSize%28%29).
     unsafe fn getBatchSize(&self) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_entropy_calibrator2.html#:~:text=readCalibrationCache%28%29).
     unsafe fn readCalibrationCache(&self, length: *mut usize) -> *const c_void;
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_entropy_calibrator2.html#:~:text=writeCalibrationCache%28%29).
     unsafe fn writeCalibrationCache(&self, ptr: *const c_void, length: usize);
 }
 impl IInt8EntropyCalibrator2 {
@@ -386,14 +386,14 @@ fn IInt8EntropyCalibrator2_table<T: Int8EntropyCalibrator2>() -> Result<Table, E
         answer(face, "IInt8EntropyCalibrator2::writeCalibrationCache", (), |this| Ok(Int8EntropyCalibrator2::writeCalibrationCache(this, ptr, length)))
     }
     Table::new("IInt8EntropyCalibrator2", &[
-        (2099, &[constant::<0> as Function]),
-        (2111, &[getAlgorithm_1::<T> as Function]),
-        (2103, &[getBatch_2::<T> as Function]),
-        (2106, &[getBatchSize_3::<T> as Function]),
-        (2101, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }]),
-        (2114, &[readCalibrationCache_5::<T> as Function]),
-        (2117, &[writeCalibrationCache_6::<T> as Function]),
-        (2120, &[delete::<T> as Function]),
+        (2109, &[constant::<0> as Function]),
+        (2121, &[getAlgorithm_1::<T> as Function]),
+        (2113, &[getBatch_2::<T> as Function]),
+        (2116, &[getBatchSize_3::<T> as Function]),
+        (2111, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }]),
+        (2124, &[readCalibrationCache_5::<T> as Function]),
+        (2127, &[writeCalibrationCache_6::<T> as Function]),
+        (2130, &[delete::<T> as Function]),
     ])
 }
 
@@ -401,23 +401,23 @@ fn IInt8EntropyCalibrator2_table<T: Int8EntropyCalibrator2>() -> Result<Table, E
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait Int8LegacyCalibrator: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_legacy_calibrator.html#:~:text=getAlgorithm%28%29).
     unsafe fn getAlgorithm(&self) -> CalibrationAlgoType { CalibrationAlgoType(0) }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_legacy_calibrator.html#:~:text=getBatch%28%29).
     unsafe fn getBatch(&self, bindings: *mut *mut c_void, names: *mut *const c_char, nbBindings: i32) -> bool;
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_legacy_calibrator.html#:~:text=getBatchSize%28%29).
     unsafe fn getBatchSize(&self) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_legacy_calibrator.html#:~:text=getQuantile%28%29).
     unsafe fn getQuantile(&self) -> f64;
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_legacy_calibrator.html#:~:text=getRegressionCutoff%28%29).
     unsafe fn getRegressionCutoff(&self) -> f64;
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_legacy_calibrator.html#:~:text=readCalibrationCache%28%29).
     unsafe fn readCalibrationCache(&self, length: *mut usize) -> *const c_void;
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_legacy_calibrator.html#:~:text=readHistogramCache%28%29).
     unsafe fn readHistogramCache(&self, length: *mut usize) -> *const c_void;
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_legacy_calibrator.html#:~:text=writeCalibrationCache%28%29).
     unsafe fn writeCalibrationCache(&self, ptr: *const c_void, length: usize);
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_legacy_calibrator.html#:~:text=writeHistogramCache%28%29).
     unsafe fn writeHistogramCache(&self, ptr: *const c_void, length: usize);
 }
 impl IInt8LegacyCalibrator {
@@ -465,18 +465,18 @@ fn IInt8LegacyCalibrator_table<T: Int8LegacyCalibrator>() -> Result<Table, Error
         answer(face, "IInt8LegacyCalibrator::writeHistogramCache", (), |this| Ok(Int8LegacyCalibrator::writeHistogramCache(this, ptr, length)))
     }
     Table::new("IInt8LegacyCalibrator", &[
-        (2099, &[constant::<0> as Function]),
-        (2111, &[getAlgorithm_1::<T> as Function]),
-        (2103, &[getBatch_2::<T> as Function]),
-        (2106, &[getBatchSize_3::<T> as Function]),
-        (2101, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }]),
-        (2123, &[getQuantile_5::<T> as Function]),
-        (2126, &[getRegressionCutoff_6::<T> as Function]),
-        (2114, &[readCalibrationCache_7::<T> as Function]),
-        (2129, &[readHistogramCache_8::<T> as Function]),
-        (2117, &[writeCalibrationCache_9::<T> as Function]),
-        (2132, &[writeHistogramCache_10::<T> as Function]),
-        (2120, &[delete::<T> as Function]),
+        (2109, &[constant::<0> as Function]),
+        (2121, &[getAlgorithm_1::<T> as Function]),
+        (2113, &[getBatch_2::<T> as Function]),
+        (2116, &[getBatchSize_3::<T> as Function]),
+        (2111, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }]),
+        (2133, &[getQuantile_5::<T> as Function]),
+        (2136, &[getRegressionCutoff_6::<T> as Function]),
+        (2124, &[readCalibrationCache_7::<T> as Function]),
+        (2139, &[readHistogramCache_8::<T> as Function]),
+        (2127, &[writeCalibrationCache_9::<T> as Function]),
+        (2142, &[writeHistogramCache_10::<T> as Function]),
+        (2130, &[delete::<T> as Function]),
     ])
 }
 
@@ -484,15 +484,15 @@ fn IInt8LegacyCalibrator_table<T: Int8LegacyCalibrator>() -> Result<Table, Error
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait Int8MinMaxCalibrator: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_min_max_calibrator.html#:~:text=getAlgorithm%28%29).
     unsafe fn getAlgorithm(&self) -> CalibrationAlgoType { CalibrationAlgoType(3) }
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_min_max_calibrator.html#:~:text=getBatch%28%29).
     unsafe fn getBatch(&self, bindings: *mut *mut c_void, names: *mut *const c_char, nbBindings: i32) -> bool;
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_min_max_calibrator.html#:~:text=getBatchSize%28%29).
     unsafe fn getBatchSize(&self) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_min_max_calibrator.html#:~:text=readCalibrationCache%28%29).
     unsafe fn readCalibrationCache(&self, length: *mut usize) -> *const c_void;
-    /// In TensorRT 8.5 to 8.6, 10.
+    /// In TensorRT 8.5 to 8.6, 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_int8_min_max_calibrator.html#:~:text=writeCalibrationCache%28%29).
     unsafe fn writeCalibrationCache(&self, ptr: *const c_void, length: usize);
 }
 impl IInt8MinMaxCalibrator {
@@ -528,14 +528,14 @@ fn IInt8MinMaxCalibrator_table<T: Int8MinMaxCalibrator>() -> Result<Table, Error
         answer(face, "IInt8MinMaxCalibrator::writeCalibrationCache", (), |this| Ok(Int8MinMaxCalibrator::writeCalibrationCache(this, ptr, length)))
     }
     Table::new("IInt8MinMaxCalibrator", &[
-        (2099, &[constant::<0> as Function]),
-        (2111, &[getAlgorithm_1::<T> as Function]),
-        (2103, &[getBatch_2::<T> as Function]),
-        (2106, &[getBatchSize_3::<T> as Function]),
-        (2101, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }]),
-        (2114, &[readCalibrationCache_5::<T> as Function]),
-        (2117, &[writeCalibrationCache_6::<T> as Function]),
-        (2120, &[delete::<T> as Function]),
+        (2109, &[constant::<0> as Function]),
+        (2121, &[getAlgorithm_1::<T> as Function]),
+        (2113, &[getBatch_2::<T> as Function]),
+        (2116, &[getBatchSize_3::<T> as Function]),
+        (2111, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }]),
+        (2124, &[readCalibrationCache_5::<T> as Function]),
+        (2127, &[writeCalibrationCache_6::<T> as Function]),
+        (2130, &[delete::<T> as Function]),
     ])
 }
 
@@ -543,7 +543,7 @@ fn IInt8MinMaxCalibrator_table<T: Int8MinMaxCalibrator>() -> Result<Table, Error
 ///
 /// [`Implemented`] says how its methods are called.
 pub(crate) trait LoggerMethods: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_logger.html#:~:text=log%28%29).
     unsafe fn log(&self, severity: Severity, msg: *const c_char);
 }
 impl ILogger {
@@ -578,11 +578,11 @@ fn ILogger_table<T: LoggerMethods>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait OutputAllocator: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_output_allocator.html#:~:text=notifyShape%28%29).
     unsafe fn notifyShape(&self, tensorName: *const c_char, dims: *const Dims);
-    /// In TensorRT 10, 11. Deprecated.
+    /// In TensorRT 10, 11. Deprecated. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_output_allocator.html#:~:text=reallocateOutput%28%29).
     unsafe fn reallocateOutput(&self, tensorName: *const c_char, currentMemory: *mut c_void, size: u64, alignment: u64) -> *mut c_void { core::ptr::null_mut() }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_output_allocator.html#:~:text=reallocateOutputAsync%28%29).
     unsafe fn reallocateOutputAsync(&self, tensorName: *const c_char, currentMemory: *mut c_void, size: u64, alignment: u64, arg4: cudaStream_t) -> *mut c_void { OutputAllocator::reallocateOutput(self, tensorName, currentMemory, size, alignment) }
 }
 impl IOutputAllocator {
@@ -618,13 +618,13 @@ fn IOutputAllocator_table<T: OutputAllocator>() -> Result<Table, Error> {
         answer(face, "IOutputAllocator::reallocateOutputAsync", core::ptr::null_mut(), |this| Ok(OutputAllocator::reallocateOutputAsync(this, tensorName, currentMemory, size, alignment, arg4)))
     }
     Table::new("IOutputAllocator", &[
-        (1654, &[constant::<0> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
-        (1682, &[constant::<1> as Function]),
-        (2135, &[notifyShape_2::<T> as Function, notifyShape_3::<T> as Function]),
-        (2139, &[reallocateOutput_4::<T> as Function, reallocateOutput_5::<T> as Function]),
-        (2142, &[reallocateOutputAsync_6::<T> as Function]),
-        (2145, &[delete::<T> as Function]),
+        (1666, &[constant::<0> as Function]),
+        (1668, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
+        (1529, &[constant::<1> as Function]),
+        (1531, &[notifyShape_2::<T> as Function, notifyShape_3::<T> as Function]),
+        (2145, &[reallocateOutput_4::<T> as Function, reallocateOutput_5::<T> as Function]),
+        (1538, &[reallocateOutputAsync_6::<T> as Function]),
+        (2148, &[delete::<T> as Function]),
     ])
 }
 
@@ -632,19 +632,19 @@ fn IOutputAllocator_table<T: OutputAllocator>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait PluginCreator: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=createPlugin%28%29).
     unsafe fn createPlugin(&self, name: *const c_char, fc: *const PluginFieldCollection) -> *mut IPluginV2;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=deserializePlugin%28%29).
     unsafe fn deserializePlugin(&self, name: *const c_char, serialData: *const c_void, serialLength: usize) -> *mut IPluginV2;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=getFieldNames%28%29).
     unsafe fn getFieldNames(&self) -> *const PluginFieldCollection;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=getPluginName%28%29).
     unsafe fn getPluginName(&self) -> *const c_char;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=getPluginNamespace%28%29).
     unsafe fn getPluginNamespace(&self) -> *const c_char;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=getPluginVersion%28%29).
     unsafe fn getPluginVersion(&self) -> *const c_char;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator.html#:~:text=setPluginNamespace%28%29).
     unsafe fn setPluginNamespace(&self, pluginNamespace: *const c_char);
 }
 impl IPluginCreator {
@@ -664,7 +664,7 @@ fn IPluginCreator_table<T: PluginCreator>() -> Result<Table, Error> {
         answer(face, "IPluginCreator::deserializePlugin", core::ptr::null_mut(), |this| Ok(PluginCreator::deserializePlugin(this, name, serialData, serialLength)))
     }
     unsafe extern "C" fn getFieldNames_3<T: PluginCreator>(face: *const Face<T>) -> *const PluginFieldCollection {
-        answer(face, "IPluginCreator::getFieldNames", core::ptr::null_mut(), |this| Ok(PluginCreator::getFieldNames(this)))
+        answer(face, "IPluginCreator::getFieldNames", const { &core::mem::zeroed::<PluginFieldCollection>() }, |this| Ok(PluginCreator::getFieldNames(this)))
     }
     unsafe extern "C" fn getInterfaceInfo_4<T: PluginCreator>(face: *const Face<T>) -> InterfaceInfo {
         InterfaceInfo { kind: c"PLUGIN CREATOR_V1".as_ptr(), major: 1, minor: 0 }
@@ -686,16 +686,16 @@ fn IPluginCreator_table<T: PluginCreator>() -> Result<Table, Error> {
         answer(face, "IPluginCreator::setPluginNamespace", (), |this| Ok(PluginCreator::setPluginNamespace(this, pluginNamespace)))
     }
     Table::new("IPluginCreator", &[
-        (1664, &[createPlugin_1::<T> as Function]),
-        (1667, &[deserializePlugin_2::<T> as Function]),
-        (1654, &[constant::<0> as Function]),
-        (1670, &[getFieldNames_3::<T> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }]),
-        (1673, &[getPluginName_5::<T> as Function]),
-        (1676, &[getPluginNamespace_6::<T> as Function]),
-        (1679, &[getPluginVersion_7::<T> as Function]),
-        (1682, &[version::<0> as Function]),
-        (1684, &[setPluginNamespace_8::<T> as Function]),
+        (1676, &[createPlugin_1::<T> as Function]),
+        (1679, &[deserializePlugin_2::<T> as Function]),
+        (1666, &[constant::<0> as Function]),
+        (1682, &[getFieldNames_3::<T> as Function]),
+        (1668, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }]),
+        (1685, &[getPluginName_5::<T> as Function]),
+        (1688, &[getPluginNamespace_6::<T> as Function]),
+        (1691, &[getPluginVersion_7::<T> as Function]),
+        (1529, &[version::<0> as Function]),
+        (1694, &[setPluginNamespace_8::<T> as Function]),
         (591, &[delete::<T> as Function]),
     ])
 }
@@ -704,15 +704,15 @@ fn IPluginCreator_table<T: PluginCreator>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait PluginCreatorV3One: Send + Sync {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator_v3_one.html#:~:text=createPlugin%28%29).
     unsafe fn createPlugin(&self, name: *const c_char, fc: *const PluginFieldCollection, phase: TensorRTPhase) -> *mut IPluginV3;
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator_v3_one.html#:~:text=getFieldNames%28%29).
     unsafe fn getFieldNames(&self) -> *const PluginFieldCollection;
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator_v3_one.html#:~:text=getPluginName%28%29).
     unsafe fn getPluginName(&self) -> *const c_char;
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator_v3_one.html#:~:text=getPluginNamespace%28%29).
     unsafe fn getPluginNamespace(&self) -> *const c_char;
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_creator_v3_one.html#:~:text=getPluginVersion%28%29).
     unsafe fn getPluginVersion(&self) -> *const c_char;
 }
 impl IPluginCreatorV3One {
@@ -729,7 +729,7 @@ fn IPluginCreatorV3One_table<T: PluginCreatorV3One>() -> Result<Table, Error> {
         answer(face, "IPluginCreatorV3One::createPlugin", core::ptr::null_mut(), |this| Ok(PluginCreatorV3One::createPlugin(this, name, fc, phase)))
     }
     unsafe extern "C" fn getFieldNames_2<T: PluginCreatorV3One>(face: *const Face<T>) -> *const PluginFieldCollection {
-        answer(face, "IPluginCreatorV3One::getFieldNames", core::ptr::null_mut(), |this| Ok(PluginCreatorV3One::getFieldNames(this)))
+        answer(face, "IPluginCreatorV3One::getFieldNames", const { &core::mem::zeroed::<PluginFieldCollection>() }, |this| Ok(PluginCreatorV3One::getFieldNames(this)))
     }
     unsafe extern "C" fn getInterfaceInfo_3<T: PluginCreatorV3One>(face: *const Face<T>) -> InterfaceInfo {
         InterfaceInfo { kind: c"PLUGIN CREATOR_V3ONE".as_ptr(), major: 1, minor: 0 }
@@ -749,13 +749,13 @@ fn IPluginCreatorV3One_table<T: PluginCreatorV3One>() -> Result<Table, Error> {
     }
     Table::new("IPluginCreatorV3One", &[
         (776, &[createPlugin_1::<T> as Function]),
-        (1654, &[constant::<0> as Function]),
+        (1666, &[constant::<0> as Function]),
         (780, &[getFieldNames_2::<T> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_3_msvc::<T> as Function } else { getInterfaceInfo_3::<T> as Function }]),
-        (1662, &[getPluginName_4::<T> as Function]),
+        (1668, &[if MSVC { getInterfaceInfo_3_msvc::<T> as Function } else { getInterfaceInfo_3::<T> as Function }]),
+        (1674, &[getPluginName_4::<T> as Function]),
         (1047, &[getPluginNamespace_5::<T> as Function]),
         (1045, &[getPluginVersion_6::<T> as Function]),
-        (1687, &[delete::<T> as Function]),
+        (1697, &[delete::<T> as Function]),
     ])
 }
 
@@ -763,9 +763,9 @@ fn IPluginCreatorV3One_table<T: PluginCreatorV3One>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait PluginResource: Send + Sync {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_resource.html#:~:text=clone%28%29).
     unsafe fn clone(&self) -> *mut IPluginResource;
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_resource.html#:~:text=release%28%29).
     unsafe fn release(&self) -> i32;
 }
 impl IPluginResource {
@@ -793,10 +793,10 @@ fn IPluginResource_table<T: PluginResource>() -> Result<Table, Error> {
     }
     Table::new("IPluginResource", &[
         (780, &[clone_1::<T> as Function]),
-        (1654, &[constant::<0> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_2_msvc::<T> as Function } else { getInterfaceInfo_2::<T> as Function }]),
+        (1666, &[constant::<0> as Function]),
+        (1668, &[if MSVC { getInterfaceInfo_2_msvc::<T> as Function } else { getInterfaceInfo_2::<T> as Function }]),
         (776, &[release_3::<T> as Function]),
-        (1687, &[delete::<T> as Function]),
+        (1697, &[delete::<T> as Function]),
     ])
 }
 
@@ -804,41 +804,41 @@ fn IPluginResource_table<T: PluginResource>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait PluginV2DynamicExt: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=attachToContext%28%29).
     unsafe fn attachToContext(&self, arg0: *mut cudnnContext, arg1: *mut cublasContext, arg2: *mut IGpuAllocator) { () }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=clone%28%29).
     unsafe fn clone(&self) -> *mut IPluginV2;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=configurePlugin%28%29).
     unsafe fn configurePlugin(&self, in_: *const DynamicPluginTensorDesc, nbInputs: i32, out: *const DynamicPluginTensorDesc, nbOutputs: i32);
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=detachFromContext%28%29).
     unsafe fn detachFromContext(&self) { () }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=enqueue%28%29).
     unsafe fn enqueue(&self, inputDesc: Elements<PluginTensorDesc>, outputDesc: Elements<PluginTensorDesc>, inputs: *const *const c_void, outputs: *const *mut c_void, workspace: *mut c_void, stream: cudaStream_t) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=getNbOutputs%28%29).
     unsafe fn getNbOutputs(&self) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=getOutputDataType%28%29).
     unsafe fn getOutputDataType(&self, index: i32, inputTypes: *const DataType, nbInputs: i32) -> DataType;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=getOutputDimensions%28%29).
     unsafe fn getOutputDimensions(&self, outputIndex: i32, inputs: *const DimsExprs, nbInputs: i32, exprBuilder: *mut IExprBuilder) -> DimsExprs;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=getPluginNamespace%28%29).
     unsafe fn getPluginNamespace(&self) -> *const c_char;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=getPluginType%28%29).
     unsafe fn getPluginType(&self) -> *const c_char;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=getPluginVersion%28%29).
     unsafe fn getPluginVersion(&self) -> *const c_char;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=getSerializationSize%28%29).
     unsafe fn getSerializationSize(&self) -> usize;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=getWorkspaceSize%28%29).
     unsafe fn getWorkspaceSize(&self, inputs: *const PluginTensorDesc, nbInputs: i32, outputs: *const PluginTensorDesc, nbOutputs: i32) -> usize;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=initialize%28%29).
     unsafe fn initialize(&self) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=serialize%28%29).
     unsafe fn serialize(&self, buffer: *mut c_void);
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=setPluginNamespace%28%29).
     unsafe fn setPluginNamespace(&self, pluginNamespace: *const c_char);
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=supportsFormatCombination%28%29).
     unsafe fn supportsFormatCombination(&self, pos: i32, inOut: *const PluginTensorDesc, nbInputs: i32, nbOutputs: i32) -> bool;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_dynamic_ext.html#:~:text=terminate%28%29).
     unsafe fn terminate(&self);
 }
 impl IPluginV2DynamicExt {
@@ -936,35 +936,35 @@ fn IPluginV2DynamicExt_table<T: PluginV2DynamicExt>() -> Result<Table, Error> {
         answer(face, "IPluginV2DynamicExt::terminate", (), |this| Ok(PluginV2DynamicExt::terminate(this)))
     }
     Table::new("IPluginV2DynamicExt", &[
-        (2148, &[attachToContext_1::<T> as Function]),
-        (2151, &[constant::<1> as Function]),
-        (1753, &[clone_2::<T> as Function]),
-        (2153, &[constant::<0> as Function]),
-        (2156, &[configurePlugin_3::<T> as Function, configurePlugin_4::<T> as Function]),
-        (2160, &[constant::<0> as Function]),
-        (1758, &[destroy::<T> as Function]),
-        (2162, &[detachFromContext_5::<T> as Function]),
-        (2165, &[enqueue_6::<T> as Function, enqueue_7::<T> as Function]),
-        (1760, &[constant::<1> as Function]),
-        (1632, &[getNbOutputs_8::<T> as Function]),
-        (2169, &[getOutputDataType_9::<T> as Function]),
-        (1762, &[if MSVC { getOutputDimensions_10_msvc::<T> as Function } else { getOutputDimensions_10::<T> as Function }, if MSVC { getOutputDimensions_11_msvc::<T> as Function } else { getOutputDimensions_11::<T> as Function }]),
-        (2171, &[if MSVC { getOutputDimensions_12_msvc::<T> as Function } else { getOutputDimensions_12::<T> as Function }]),
-        (1765, &[getPluginNamespace_13::<T> as Function]),
-        (1593, &[getPluginType_14::<T> as Function]),
-        (1628, &[getPluginVersion_15::<T> as Function]),
-        (1767, &[getSerializationSize_16::<T> as Function]),
-        (1591, &[version::<50331648> as Function]),
-        (2174, &[getWorkspaceSize_17::<T> as Function, getWorkspaceSize_18::<T> as Function]),
-        (1769, &[constant::<0> as Function]),
-        (1771, &[initialize_19::<T> as Function]),
-        (2178, &[constant::<0> as Function]),
-        (1773, &[serialize_20::<T> as Function]),
-        (1775, &[setPluginNamespace_21::<T> as Function]),
-        (1638, &[constant::<0> as Function]),
-        (2180, &[supportsFormatCombination_22::<T> as Function, supportsFormatCombination_23::<T> as Function]),
-        (1777, &[terminate_24::<T> as Function]),
-        (1779, &[delete::<T> as Function]),
+        (2151, &[attachToContext_1::<T> as Function]),
+        (2154, &[constant::<1> as Function]),
+        (1763, &[clone_2::<T> as Function]),
+        (2156, &[constant::<0> as Function]),
+        (2159, &[configurePlugin_3::<T> as Function, configurePlugin_4::<T> as Function]),
+        (2163, &[constant::<0> as Function]),
+        (1768, &[destroy::<T> as Function]),
+        (2165, &[detachFromContext_5::<T> as Function]),
+        (2168, &[enqueue_6::<T> as Function, enqueue_7::<T> as Function]),
+        (1770, &[constant::<1> as Function]),
+        (1644, &[getNbOutputs_8::<T> as Function]),
+        (2172, &[getOutputDataType_9::<T> as Function]),
+        (1772, &[if MSVC { getOutputDimensions_10_msvc::<T> as Function } else { getOutputDimensions_10::<T> as Function }, if MSVC { getOutputDimensions_11_msvc::<T> as Function } else { getOutputDimensions_11::<T> as Function }]),
+        (2174, &[if MSVC { getOutputDimensions_12_msvc::<T> as Function } else { getOutputDimensions_12::<T> as Function }]),
+        (1775, &[getPluginNamespace_13::<T> as Function]),
+        (1605, &[getPluginType_14::<T> as Function]),
+        (1640, &[getPluginVersion_15::<T> as Function]),
+        (1777, &[getSerializationSize_16::<T> as Function]),
+        (1603, &[version::<50331648> as Function]),
+        (2177, &[getWorkspaceSize_17::<T> as Function, getWorkspaceSize_18::<T> as Function]),
+        (1779, &[constant::<0> as Function]),
+        (1781, &[initialize_19::<T> as Function]),
+        (2181, &[constant::<0> as Function]),
+        (1783, &[serialize_20::<T> as Function]),
+        (1785, &[setPluginNamespace_21::<T> as Function]),
+        (1650, &[constant::<0> as Function]),
+        (2183, &[supportsFormatCombination_22::<T> as Function, supportsFormatCombination_23::<T> as Function]),
+        (1787, &[terminate_24::<T> as Function]),
+        (1789, &[delete::<T> as Function]),
     ])
 }
 
@@ -972,45 +972,45 @@ fn IPluginV2DynamicExt_table<T: PluginV2DynamicExt>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait PluginV2IOExt: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=attachToContext%28%29).
     unsafe fn attachToContext(&self, arg0: *mut cudnnContext, arg1: *mut cublasContext, arg2: *mut IGpuAllocator) { () }
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=canBroadcastInputAcrossBatch%28%29).
     unsafe fn canBroadcastInputAcrossBatch(&self, inputIndex: i32) -> bool;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=clone%28%29).
     unsafe fn clone(&self) -> *mut IPluginV2;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=configurePlugin%28%29).
     unsafe fn configurePlugin(&self, in_: *const PluginTensorDesc, nbInput: i32, out: *const PluginTensorDesc, nbOutput: i32);
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=detachFromContext%28%29).
     unsafe fn detachFromContext(&self) { () }
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=enqueue%28%29).
     unsafe fn enqueue(&self, batchSize: i32, inputs: *const *const c_void, outputs: *const *mut c_void, workspace: *mut c_void, stream: cudaStream_t) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=getNbOutputs%28%29).
     unsafe fn getNbOutputs(&self) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=getOutputDataType%28%29).
     unsafe fn getOutputDataType(&self, index: i32, inputTypes: *const DataType, nbInputs: i32) -> DataType;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=getOutputDimensions%28%29).
     unsafe fn getOutputDimensions(&self, index: i32, inputs: *const Dims, nbInputDims: i32) -> Dims;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=getPluginNamespace%28%29).
     unsafe fn getPluginNamespace(&self) -> *const c_char;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=getPluginType%28%29).
     unsafe fn getPluginType(&self) -> *const c_char;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=getPluginVersion%28%29).
     unsafe fn getPluginVersion(&self) -> *const c_char;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=getSerializationSize%28%29).
     unsafe fn getSerializationSize(&self) -> usize;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=getWorkspaceSize%28%29).
     unsafe fn getWorkspaceSize(&self, maxBatchSize: i32) -> usize;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=initialize%28%29).
     unsafe fn initialize(&self) -> i32;
-    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.
+    /// In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/archives/tensorrt-861/api/c_api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=isOutputBroadcastAcrossBatch%28%29).
     unsafe fn isOutputBroadcastAcrossBatch(&self, outputIndex: i32, inputIsBroadcasted: *const bool, nbInputs: i32) -> bool;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=serialize%28%29).
     unsafe fn serialize(&self, buffer: *mut c_void);
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=setPluginNamespace%28%29).
     unsafe fn setPluginNamespace(&self, pluginNamespace: *const c_char);
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=supportsFormatCombination%28%29).
     unsafe fn supportsFormatCombination(&self, pos: i32, inOut: *const PluginTensorDesc, nbInputs: i32, nbOutputs: i32) -> bool;
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1_i_plugin_v2_i_o_ext.html#:~:text=terminate%28%29).
     unsafe fn terminate(&self);
 }
 impl IPluginV2IOExt {
@@ -1101,32 +1101,32 @@ fn IPluginV2IOExt_table<T: PluginV2IOExt>() -> Result<Table, Error> {
         answer(face, "IPluginV2IOExt::terminate", (), |this| Ok(PluginV2IOExt::terminate(this)))
     }
     Table::new("IPluginV2IOExt", &[
-        (2148, &[attachToContext_1::<T> as Function]),
-        (2151, &[canBroadcastInputAcrossBatch_2::<T> as Function]),
-        (1753, &[clone_3::<T> as Function]),
-        (2153, &[constant::<0> as Function]),
-        (2184, &[configurePlugin_4::<T> as Function, configurePlugin_5::<T> as Function]),
-        (2160, &[constant::<0> as Function]),
-        (1758, &[destroy::<T> as Function]),
-        (2162, &[detachFromContext_6::<T> as Function]),
-        (1760, &[enqueue_7::<T> as Function]),
-        (1632, &[getNbOutputs_8::<T> as Function]),
-        (2169, &[getOutputDataType_9::<T> as Function]),
-        (1762, &[if MSVC { getOutputDimensions_10_msvc::<T> as Function } else { getOutputDimensions_10::<T> as Function }, if MSVC { getOutputDimensions_11_msvc::<T> as Function } else { getOutputDimensions_11::<T> as Function }]),
-        (1765, &[getPluginNamespace_12::<T> as Function]),
-        (1593, &[getPluginType_13::<T> as Function]),
-        (1628, &[getPluginVersion_14::<T> as Function]),
-        (1767, &[getSerializationSize_15::<T> as Function]),
-        (1591, &[version::<33554432> as Function]),
-        (1769, &[getWorkspaceSize_16::<T> as Function]),
-        (1771, &[initialize_17::<T> as Function]),
-        (2178, &[isOutputBroadcastAcrossBatch_18::<T> as Function]),
-        (1773, &[serialize_19::<T> as Function]),
-        (1775, &[setPluginNamespace_20::<T> as Function]),
-        (1638, &[constant::<0> as Function]),
-        (2180, &[supportsFormatCombination_21::<T> as Function, supportsFormatCombination_22::<T> as Function]),
-        (1777, &[terminate_23::<T> as Function]),
-        (1779, &[delete::<T> as Function]),
+        (2151, &[attachToContext_1::<T> as Function]),
+        (2154, &[canBroadcastInputAcrossBatch_2::<T> as Function]),
+        (1763, &[clone_3::<T> as Function]),
+        (2156, &[constant::<0> as Function]),
+        (2187, &[configurePlugin_4::<T> as Function, configurePlugin_5::<T> as Function]),
+        (2163, &[constant::<0> as Function]),
+        (1768, &[destroy::<T> as Function]),
+        (2165, &[detachFromContext_6::<T> as Function]),
+        (1770, &[enqueue_7::<T> as Function]),
+        (1644, &[getNbOutputs_8::<T> as Function]),
+        (2172, &[getOutputDataType_9::<T> as Function]),
+        (1772, &[if MSVC { getOutputDimensions_10_msvc::<T> as Function } else { getOutputDimensions_10::<T> as Function }, if MSVC { getOutputDimensions_11_msvc::<T> as Function } else { getOutputDimensions_11::<T> as Function }]),
+        (1775, &[getPluginNamespace_12::<T> as Function]),
+        (1605, &[getPluginType_13::<T> as Function]),
+        (1640, &[getPluginVersion_14::<T> as Function]),
+        (1777, &[getSerializationSize_15::<T> as Function]),
+        (1603, &[version::<33554432> as Function]),
+        (1779, &[getWorkspaceSize_16::<T> as Function]),
+        (1781, &[initialize_17::<T> as Function]),
+        (2181, &[isOutputBroadcastAcrossBatch_18::<T> as Function]),
+        (1783, &[serialize_19::<T> as Function]),
+        (1785, &[setPluginNamespace_20::<T> as Function]),
+        (1650, &[constant::<0> as Function]),
+        (2183, &[supportsFormatCombination_21::<T> as Function, supportsFormatCombination_22::<T> as Function]),
+        (1787, &[terminate_23::<T> as Function]),
+        (1789, &[delete::<T> as Function]),
     ])
 }
 
@@ -1134,7 +1134,7 @@ fn IPluginV2IOExt_table<T: PluginV2IOExt>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait PluginV3: PluginV3OneCore + PluginV3OneBuild + PluginV3OneRuntime + Send + Sync {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_plugin_v3.html#:~:text=clone%28%29).
     unsafe fn clone(&self) -> *mut IPluginV3;
 }
 impl IPluginV3 {
@@ -1159,10 +1159,10 @@ fn IPluginV3_table<T: PluginV3>() -> Result<Table, Error> {
     }
     Table::new("IPluginV3", &[
         (780, &[clone_1::<T> as Function]),
-        (1654, &[constant::<0> as Function]),
+        (1666, &[constant::<0> as Function]),
         (776, &[capability::<T> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_2_msvc::<T> as Function } else { getInterfaceInfo_2::<T> as Function }]),
-        (1687, &[delete::<T> as Function]),
+        (1668, &[if MSVC { getInterfaceInfo_2_msvc::<T> as Function } else { getInterfaceInfo_2::<T> as Function }]),
+        (1697, &[delete::<T> as Function]),
     ])
 }
 
@@ -1248,20 +1248,20 @@ fn IPluginV3OneBuildV2_table<T: PluginV3OneBuild>() -> Result<Table, Error> {
     }
     Table::new("IPluginV3OneBuildV2", &[
         (776, &[configurePlugin_1::<T> as Function]),
-        (1654, &[constant::<0> as Function]),
-        (2188, &[getAliasedInput_2::<T> as Function]),
+        (1666, &[constant::<0> as Function]),
+        (2191, &[getAliasedInput_2::<T> as Function]),
         (1028, &[getFormatCombinationLimit_3::<T> as Function]),
-        (2190, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }, if MSVC { getInterfaceInfo_5_msvc::<T> as Function } else { getInterfaceInfo_5::<T> as Function }]),
+        (2193, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }, if MSVC { getInterfaceInfo_5_msvc::<T> as Function } else { getInterfaceInfo_5::<T> as Function }]),
         (1032, &[getMetadataString_6::<T> as Function]),
         (1047, &[getNbOutputs_7::<T> as Function]),
         (1024, &[getNbTactics_8::<T> as Function]),
         (780, &[getOutputDataTypes_9::<T> as Function]),
-        (1662, &[getOutputShapes_10::<T> as Function]),
+        (1674, &[getOutputShapes_10::<T> as Function]),
         (1038, &[getTimingCacheID_11::<T> as Function]),
         (1034, &[getValidTactics_12::<T> as Function]),
-        (2193, &[getWorkspaceSize_13::<T> as Function]),
+        (2196, &[getWorkspaceSize_13::<T> as Function]),
         (1045, &[supportsFormatCombination_14::<T> as Function]),
-        (1687, &[delete::<T> as Function]),
+        (1697, &[delete::<T> as Function]),
     ])
 }
 
@@ -1294,12 +1294,12 @@ fn IPluginV3OneCore_table<T: PluginV3OneCore>() -> Result<Table, Error> {
         answer(face, "IPluginV3OneCore::getPluginVersion", c"".as_ptr(), |this| Ok(PluginV3OneCore::getPluginVersion(this)))
     }
     Table::new("IPluginV3OneCore", &[
-        (1654, &[constant::<0> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
+        (1666, &[constant::<0> as Function]),
+        (1668, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
         (776, &[getPluginName_2::<T> as Function]),
-        (1662, &[getPluginNamespace_3::<T> as Function]),
+        (1674, &[getPluginNamespace_3::<T> as Function]),
         (780, &[getPluginVersion_4::<T> as Function]),
-        (1687, &[delete::<T> as Function]),
+        (1697, &[delete::<T> as Function]),
     ])
 }
 
@@ -1343,13 +1343,13 @@ fn IPluginV3OneRuntime_table<T: PluginV3OneRuntime>() -> Result<Table, Error> {
     }
     Table::new("IPluginV3OneRuntime", &[
         (1045, &[attachToContext_1::<T> as Function]),
-        (1662, &[enqueue_2::<T> as Function]),
-        (1654, &[constant::<0> as Function]),
+        (1674, &[enqueue_2::<T> as Function]),
+        (1666, &[constant::<0> as Function]),
         (1047, &[getFieldsToSerialize_3::<T> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }]),
+        (1668, &[if MSVC { getInterfaceInfo_4_msvc::<T> as Function } else { getInterfaceInfo_4::<T> as Function }]),
         (780, &[onShapeChange_5::<T> as Function]),
         (776, &[setTactic_6::<T> as Function]),
-        (1687, &[delete::<T> as Function]),
+        (1697, &[delete::<T> as Function]),
     ])
 }
 
@@ -1357,7 +1357,7 @@ fn IPluginV3OneRuntime_table<T: PluginV3OneRuntime>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait Profiler: Send + Sync {
-    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_profiler.html#:~:text=reportLayerTime%28%29).
     unsafe fn reportLayerTime(&self, layerName: *const c_char, ms: f32);
 }
 impl IProfiler {
@@ -1392,11 +1392,11 @@ fn IProfiler_table<T: Profiler>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub(crate) trait MonitorMethods: Send + Sync {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_progress_monitor.html#:~:text=phaseFinish%28%29).
     unsafe fn phaseFinish(&self, phaseName: *const c_char);
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_progress_monitor.html#:~:text=phaseStart%28%29).
     unsafe fn phaseStart(&self, phaseName: *const c_char, parentPhase: *const c_char, nbSteps: i32);
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_progress_monitor.html#:~:text=stepComplete%28%29).
     unsafe fn stepComplete(&self, phaseName: *const c_char, step: i32) -> bool;
 }
 impl IProgressMonitor {
@@ -1426,12 +1426,12 @@ fn IProgressMonitor_table<T: MonitorMethods>() -> Result<Table, Error> {
         answer(face, "IProgressMonitor::stepComplete", false, |this| Ok(MonitorMethods::stepComplete(this, phaseName, step)))
     }
     Table::new("IProgressMonitor", &[
-        (1654, &[constant::<0> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
-        (1662, &[phaseFinish_2::<T> as Function]),
+        (1666, &[constant::<0> as Function]),
+        (1668, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
+        (1674, &[phaseFinish_2::<T> as Function]),
         (776, &[phaseStart_3::<T> as Function]),
         (780, &[stepComplete_4::<T> as Function]),
-        (1687, &[delete::<T> as Function]),
+        (1697, &[delete::<T> as Function]),
     ])
 }
 
@@ -1439,7 +1439,7 @@ fn IProgressMonitor_table<T: MonitorMethods>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait RefitterObserver: Send + Sync {
-    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.6 to 1.7.
+    /// In TensorRT 11.4 to 11.x; TensorRT-RTX 1.6 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvonnxparser_1_1_i_refitter_observer.html#:~:text=onRefittableWeight%28%29).
     unsafe fn onRefittableWeight(&self, record: *const RefitRecord);
 }
 impl IRefitterObserver {
@@ -1456,8 +1456,8 @@ fn IRefitterObserver_table<T: RefitterObserver>() -> Result<Table, Error> {
         answer(face, "IRefitterObserver::onRefittableWeight", (), |this| Ok(RefitterObserver::onRefittableWeight(this, record)))
     }
     Table::new("IRefitterObserver", &[
-        (2195, &[onRefittableWeight_1::<T> as Function]),
-        (2197, &[delete::<T> as Function]),
+        (2198, &[onRefittableWeight_1::<T> as Function]),
+        (2200, &[delete::<T> as Function]),
     ])
 }
 
@@ -1465,7 +1465,7 @@ fn IRefitterObserver_table<T: RefitterObserver>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait StreamReader: Send + Sync {
-    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_stream_reader.html#:~:text=read%28%29).
     unsafe fn read(&self, destination: *mut c_void, nbBytes: i64) -> i64;
 }
 impl IStreamReader {
@@ -1473,7 +1473,7 @@ impl IStreamReader {
     ///
     /// # Errors
     /// If the library cannot be loaded, or the loaded release has no such interface.
-    pub fn implement<T: StreamReader>(value: T) -> Result<Implemented<IStreamReader, T>, Error> {
+    pub fn implement<T: StreamReader + 'static>(value: T) -> Result<Implemented<IStreamReader, T>, Error> {
         Ok(Implemented::new(value, vec![IStreamReader_table::<T>()?]))
     }
 }
@@ -1489,10 +1489,10 @@ fn IStreamReader_table<T: StreamReader>() -> Result<Table, Error> {
         answer(face, "IStreamReader::read", -1, |this| Ok(StreamReader::read(this, destination, nbBytes)))
     }
     Table::new("IStreamReader", &[
-        (1654, &[constant::<0> as Function]),
-        (1656, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
+        (1666, &[constant::<0> as Function]),
+        (1668, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
         (776, &[read_2::<T> as Function]),
-        (1687, &[delete::<T> as Function]),
+        (1697, &[delete::<T> as Function]),
     ])
 }
 
@@ -1500,9 +1500,9 @@ fn IStreamReader_table<T: StreamReader>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait StreamReaderV2: Send + Sync {
-    /// In TensorRT 10.7 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.7 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_stream_reader_v2.html#:~:text=read%28%29).
     unsafe fn read(&self, destination: *mut c_void, nbBytes: i64, stream: cudaStream_t) -> i64;
-    /// In TensorRT 10.7 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.7 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_stream_reader_v2.html#:~:text=seek%28%29).
     unsafe fn seek(&self, offset: i64, where_: SeekPosition) -> bool;
 }
 impl IStreamReaderV2 {
@@ -1510,7 +1510,11 @@ impl IStreamReaderV2 {
     ///
     /// # Errors
     /// If the library cannot be loaded, or the loaded release has no such interface.
-    pub fn implement<T: StreamReaderV2>(value: T) -> Result<Implemented<IStreamReaderV2, T>, Error> {
+    pub fn implement<T: StreamReaderV2 + 'static>(value: T) -> Result<Implemented<IStreamReaderV2, T>, Error> {
+        Ok(Implemented::new(value, vec![IStreamReaderV2_table::<T>()?]))
+    }
+    /// The object must be reclaimed before what `value` borrows is gone.
+    pub(crate) unsafe fn borrowing<T: StreamReaderV2>(value: T) -> Result<Implemented<IStreamReaderV2, T>, Error> {
         Ok(Implemented::new(value, vec![IStreamReaderV2_table::<T>()?]))
     }
 }
@@ -1529,11 +1533,11 @@ fn IStreamReaderV2_table<T: StreamReaderV2>() -> Result<Table, Error> {
         answer(face, "IStreamReaderV2::seek", false, |this| Ok(StreamReaderV2::seek(this, offset, where_)))
     }
     Table::new("IStreamReaderV2", &[
-        (2199, &[constant::<0> as Function]),
-        (2201, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
-        (2203, &[read_2::<T> as Function]),
-        (2205, &[seek_3::<T> as Function]),
-        (2207, &[delete::<T> as Function]),
+        (2202, &[constant::<0> as Function]),
+        (2204, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
+        (2206, &[read_2::<T> as Function]),
+        (2208, &[seek_3::<T> as Function]),
+        (2210, &[delete::<T> as Function]),
     ])
 }
 
@@ -1541,7 +1545,7 @@ fn IStreamReaderV2_table<T: StreamReaderV2>() -> Result<Table, Error> {
 ///
 /// [`Implemented`] says how its methods are called.
 pub trait StreamWriter: Send + Sync {
-    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7.
+    /// In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. See [the reference](https://docs.nvidia.com/deeplearning/tensorrt/latest/_static/c-api/classnvinfer1_1_1v__1__0_1_1_i_stream_writer.html#:~:text=write%28%29).
     unsafe fn write(&self, data: *const c_void, nbBytes: i64) -> i64;
 }
 impl IStreamWriter {
@@ -1549,7 +1553,11 @@ impl IStreamWriter {
     ///
     /// # Errors
     /// If the library cannot be loaded, or the loaded release has no such interface.
-    pub fn implement<T: StreamWriter>(value: T) -> Result<Implemented<IStreamWriter, T>, Error> {
+    pub fn implement<T: StreamWriter + 'static>(value: T) -> Result<Implemented<IStreamWriter, T>, Error> {
+        Ok(Implemented::new(value, vec![IStreamWriter_table::<T>()?]))
+    }
+    /// The object must be reclaimed before what `value` borrows is gone.
+    pub(crate) unsafe fn borrowing<T: StreamWriter>(value: T) -> Result<Implemented<IStreamWriter, T>, Error> {
         Ok(Implemented::new(value, vec![IStreamWriter_table::<T>()?]))
     }
 }
@@ -1565,9 +1573,9 @@ fn IStreamWriter_table<T: StreamWriter>() -> Result<Table, Error> {
         answer(face, "IStreamWriter::write", -1, |this| Ok(StreamWriter::write(this, data, nbBytes)))
     }
     Table::new("IStreamWriter", &[
-        (2209, &[constant::<0> as Function]),
-        (2211, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
-        (2213, &[write_2::<T> as Function]),
-        (2215, &[delete::<T> as Function]),
+        (2212, &[constant::<0> as Function]),
+        (2214, &[if MSVC { getInterfaceInfo_1_msvc::<T> as Function } else { getInterfaceInfo_1::<T> as Function }]),
+        (2216, &[write_2::<T> as Function]),
+        (2218, &[delete::<T> as Function]),
     ])
 }

@@ -194,6 +194,10 @@ ActivationType: i32 {
     kGELU_ERF = 12,
     kGELU_TANH = 13,
 });
+lacking!(ActivationType {
+    kGELU_ERF in 0x78,
+    kGELU_TANH in 0x78,
+});
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
     | `kRESIZABLE` | 0 | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |"
@@ -238,26 +242,26 @@ enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
     | `kOBEY_PRECISION_CONSTRAINTS` | 9 | In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x. |\n\
     | `kPREFER_PRECISION_CONSTRAINTS` | 10 | In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.12 to 10.x. |\n\
     | `kDIRECT_IO` | 11 | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.7 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kREJECT_EMPTY_ALGORITHMS` | 12 in `v10`, 13 in `v8` | In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.10 to 10.x. |\n\
-    | `kVERSION_COMPATIBLE` | 13 in `v10`, 12 in `v11`, 12 in `rtx1`, 15 in `v8` | In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kENABLE_TACTIC_HEURISTIC` | 14 in `v8` | In TensorRT 8.5 to 8.6. |\n\
-    | `kEXCLUDE_LEAN_RUNTIME` | 14 in `v10`, 13 in `v11`, 13 in `rtx1`, 16 in `v8` | In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kFP8` | 15 in `v10`, 17 in `v8` | In TensorRT 8.6, 10. Deprecated in TensorRT 10.12 to 10.x. |\n\
-    | `kERROR_ON_TIMING_CACHE_MISS` | 16 in `v10`, 15 in `v11`, 15 in `rtx1` | In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kBF16` | 17 in `v10` | In TensorRT 10. Deprecated in TensorRT 10.12 to 10.x. |\n\
-    | `kDISABLE_COMPILATION_CACHE` | 18 in `v10`, 17 in `v11`, 17 in `rtx1` | In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kSTRIP_PLAN` | 19 in `v10`, 18 in `v11`, 18 in `rtx1` | In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kWEIGHTLESS` | 19 in `v10` | In TensorRT 10. Deprecated. |\n\
-    | `kREFIT_IDENTICAL` | 20 in `v10`, 19 in `v11`, 19 in `rtx1` | In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kWEIGHT_STREAMING` | 21 in `v10`, 20 in `v11`, 20 in `rtx1` | In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kINT4` | 22 in `v10` | In TensorRT 10.1 to 10.x. Deprecated in TensorRT 10.12 to 10.x. |\n\
-    | `kREFIT_INDIVIDUAL` | 23 in `v10`, 22 in `v11`, 22 in `rtx1` | In TensorRT 10.2 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kSTRICT_NANS` | 24 in `v10`, 23 in `v11`, 23 in `rtx1` | In TensorRT 10.6 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kMONITOR_MEMORY` | 25 in `v10`, 24 in `v11`, 24 in `rtx1` | In TensorRT 10.6 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kFP4` | 26 in `v10` | In TensorRT 10.8 to 10.x. Deprecated in TensorRT 10.12 to 10.x. |\n\
-    | `kEDITABLE_TIMING_CACHE` | 27 in `v10`, 26 in `v11`, 26 in `rtx1` | In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kDISTRIBUTIVE_INDEPENDENCE` | 28 in `v10`, 27 in `v11`, 27 in `rtx1` | In TensorRT 10.12 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kREQUIRE_USER_ALLOCATION` | 28 in `rtx1` | In TensorRT-RTX 1.5 to 1.7. |"
+    | `kREJECT_EMPTY_ALGORITHMS` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10.10 to 10.x. |\n\
+    | `kVERSION_COMPATIBLE` | from [`named`](Self::named) | In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kENABLE_TACTIC_HEURISTIC` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6. |\n\
+    | `kEXCLUDE_LEAN_RUNTIME` | from [`named`](Self::named) | In TensorRT 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kFP8` | from [`named`](Self::named) | In TensorRT 8.6, 10. Deprecated in TensorRT 10.12 to 10.x. |\n\
+    | `kERROR_ON_TIMING_CACHE_MISS` | from [`named`](Self::named) | In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kBF16` | from [`named`](Self::named) | In TensorRT 10. Deprecated in TensorRT 10.12 to 10.x. |\n\
+    | `kDISABLE_COMPILATION_CACHE` | from [`named`](Self::named) | In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kSTRIP_PLAN` | from [`named`](Self::named) | In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kWEIGHTLESS` | from [`named`](Self::named) | In TensorRT 10. Deprecated. |\n\
+    | `kREFIT_IDENTICAL` | from [`named`](Self::named) | In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kWEIGHT_STREAMING` | from [`named`](Self::named) | In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kINT4` | from [`named`](Self::named) | In TensorRT 10.1 to 10.x. Deprecated in TensorRT 10.12 to 10.x. |\n\
+    | `kREFIT_INDIVIDUAL` | from [`named`](Self::named) | In TensorRT 10.2 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kSTRICT_NANS` | from [`named`](Self::named) | In TensorRT 10.6 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kMONITOR_MEMORY` | from [`named`](Self::named) | In TensorRT 10.6 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kFP4` | from [`named`](Self::named) | In TensorRT 10.8 to 10.x. Deprecated in TensorRT 10.12 to 10.x. |\n\
+    | `kEDITABLE_TIMING_CACHE` | from [`named`](Self::named) | In TensorRT 10.8 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kDISTRIBUTIVE_INDEPENDENCE` | from [`named`](Self::named) | In TensorRT 10.12 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kREQUIRE_USER_ALLOCATION` | from [`named`](Self::named) | In TensorRT-RTX 1.5 to 1.7. |"
 BuilderFlag: i32 {
     kFP16 = 0,
     kINT8 = 1,
@@ -273,38 +277,44 @@ BuilderFlag: i32 {
     kDIRECT_IO = 11,
 });
 by_name!(BuilderFlag {
-    kFP16 = [Some(0), None, None, Some(0)],
-    kINT8 = [Some(1), None, None, Some(1)],
-    kDEBUG = [Some(2), Some(2), Some(2), Some(2)],
-    kGPU_FALLBACK = [Some(3), Some(3), Some(3), Some(3)],
-    kREFIT = [Some(4), Some(4), Some(4), Some(4)],
-    kDISABLE_TIMING_CACHE = [Some(5), Some(5), Some(5), Some(5)],
-    kTF32 = [Some(6), Some(6), Some(6), Some(6)],
-    kSPARSE_WEIGHTS = [Some(7), Some(7), Some(7), Some(7)],
-    kSAFETY_SCOPE = [Some(8), Some(8), Some(8), Some(8)],
-    kOBEY_PRECISION_CONSTRAINTS = [Some(9), None, None, Some(9)],
-    kPREFER_PRECISION_CONSTRAINTS = [Some(10), None, None, Some(10)],
-    kDIRECT_IO = [Some(11), Some(11), Some(11), Some(11)],
-    kREJECT_EMPTY_ALGORITHMS = [Some(12), None, None, Some(13)],
-    kVERSION_COMPATIBLE = [Some(13), Some(12), Some(12), Some(15)],
-    kENABLE_TACTIC_HEURISTIC = [None, None, None, Some(14)],
-    kEXCLUDE_LEAN_RUNTIME = [Some(14), Some(13), Some(13), Some(16)],
-    kFP8 = [Some(15), None, None, Some(17)],
-    kERROR_ON_TIMING_CACHE_MISS = [Some(16), Some(15), Some(15), None],
-    kBF16 = [Some(17), None, None, None],
-    kDISABLE_COMPILATION_CACHE = [Some(18), Some(17), Some(17), None],
-    kSTRIP_PLAN = [Some(19), Some(18), Some(18), None],
-    kWEIGHTLESS = [Some(19), None, None, None],
-    kREFIT_IDENTICAL = [Some(20), Some(19), Some(19), None],
-    kWEIGHT_STREAMING = [Some(21), Some(20), Some(20), None],
-    kINT4 = [Some(22), None, None, None],
-    kREFIT_INDIVIDUAL = [Some(23), Some(22), Some(22), None],
-    kSTRICT_NANS = [Some(24), Some(23), Some(23), None],
-    kMONITOR_MEMORY = [Some(25), Some(24), Some(24), None],
-    kFP4 = [Some(26), None, None, None],
-    kEDITABLE_TIMING_CACHE = [Some(27), Some(26), Some(26), None],
-    kDISTRIBUTIVE_INDEPENDENCE = [Some(28), Some(27), Some(27), None],
-    kREQUIRE_USER_ALLOCATION = [None, None, Some(28), None],
+    kFP16 = [0, 0, 0, 0] in 0xfffff8,
+    kINT8 = [1, 0, 0, 1] in 0xfffff8,
+    kDEBUG = [2, 2, 2, 2] in 0x7ffffff,
+    kGPU_FALLBACK = [3, 3, 3, 3] in 0x7ffffff,
+    kREFIT = [4, 4, 4, 4] in 0x7ffffff,
+    kDISABLE_TIMING_CACHE = [5, 5, 5, 5] in 0x7ffffff,
+    kTF32 = [6, 6, 6, 6] in 0x7ffffff,
+    kSPARSE_WEIGHTS = [7, 7, 7, 7] in 0x7ffffff,
+    kSAFETY_SCOPE = [8, 8, 8, 8] in 0x7ffffff,
+    kOBEY_PRECISION_CONSTRAINTS = [9, 0, 0, 9] in 0xfffff8,
+    kPREFER_PRECISION_CONSTRAINTS = [10, 0, 0, 10] in 0xfffff8,
+    kDIRECT_IO = [11, 11, 11, 11] in 0x7ffffff,
+    kREJECT_EMPTY_ALGORITHMS = [12, 0, 0, 13] in 0xfffff8,
+    kVERSION_COMPATIBLE = [13, 12, 12, 15] in 0x7ffffe7,
+    kENABLE_TACTIC_HEURISTIC = [0, 0, 0, 14] in 0x78,
+    kEXCLUDE_LEAN_RUNTIME = [14, 13, 13, 16] in 0x7ffffe7,
+    kFP8 = [15, 0, 0, 17] in 0xffffe0,
+    kERROR_ON_TIMING_CACHE_MISS = [16, 15, 15, 0] in 0x7ffff87,
+    kBF16 = [17, 0, 0, 0] in 0xffff80,
+    kDISABLE_COMPILATION_CACHE = [18, 17, 17, 0] in 0x7ffff87,
+    kSTRIP_PLAN = [19, 18, 18, 0] in 0x7ffff87,
+    kWEIGHTLESS = [19, 0, 0, 0] in 0xffff80,
+    kREFIT_IDENTICAL = [20, 19, 19, 0] in 0x7ffff87,
+    kWEIGHT_STREAMING = [21, 20, 20, 0] in 0x7ffff87,
+    kINT4 = [22, 0, 0, 0] in 0xffff00,
+    kREFIT_INDIVIDUAL = [23, 22, 22, 0] in 0x7fffe07,
+    kSTRICT_NANS = [24, 23, 23, 0] in 0x7ffe007,
+    kMONITOR_MEMORY = [25, 24, 24, 0] in 0x7ffe007,
+    kFP4 = [26, 0, 0, 0] in 0xff8000,
+    kEDITABLE_TIMING_CACHE = [27, 26, 26, 0] in 0x7ff8007,
+    kDISTRIBUTIVE_INDEPENDENCE = [28, 27, 27, 0] in 0x7f80007,
+    kREQUIRE_USER_ALLOCATION = [0, 0, 28, 0] in 0x7,
+});
+lacking!(BuilderFlag {
+    kFP16 in 0x7000007,
+    kINT8 in 0x7000007,
+    kOBEY_PRECISION_CONSTRAINTS in 0x7000007,
+    kPREFER_PRECISION_CONSTRAINTS in 0x7000007,
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
@@ -359,6 +369,11 @@ CollectiveOperation: i32 {
     kALL_TO_ALL = 5,
     kGATHER = 6,
     kSCATTER = 7,
+});
+lacking!(CollectiveOperation {
+    kALL_TO_ALL in 0x800000,
+    kGATHER in 0x800000,
+    kSCATTER in 0x800000,
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
@@ -429,6 +444,14 @@ DataType: i32 {
     kINT4 = 9,
     kFP4 = 10,
     kE8M0 = 11,
+});
+lacking!(DataType {
+    kFP8 in 0x18,
+    kBF16 in 0x78,
+    kINT64 in 0x78,
+    kINT4 in 0x78,
+    kFP4 in 0x7ff8,
+    kE8M0 in 0x7fff8,
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
@@ -614,6 +637,9 @@ HardwareCompatibilityLevel: i32 {
     kAMPERE_PLUS = 1,
     kSAME_COMPUTE_CAPABILITY = 2,
 });
+lacking!(HardwareCompatibilityLevel {
+    kSAME_COMPUTE_CAPABILITY in 0xffe0,
+});
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
     | `kNEAREST` | 0 | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
@@ -697,8 +723,8 @@ enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
     | `kKVCACHE_UPDATE` | 54 | In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
     | `kMOE` | 55 | In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
     | `kDIST_COLLECTIVE` | 56 | In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kFULLY_CONNECTED` | 57 in `v8` | In TensorRT 8.5 to 8.6. |\n\
-    | `kRNN_V2` | 58 in `v8` | In TensorRT 8.5 to 8.6. |"
+    | `kFULLY_CONNECTED` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6. |\n\
+    | `kRNN_V2` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6. |"
 LayerType: i32 {
     kCONVOLUTION = 0,
     kCAST = 1,
@@ -759,65 +785,81 @@ LayerType: i32 {
     kDIST_COLLECTIVE = 56,
 });
 by_name!(LayerType {
-    kCONVOLUTION = [Some(0), Some(0), Some(0), Some(0)],
-    kCAST = [Some(1), Some(1), Some(1), Some(1)],
-    kACTIVATION = [Some(2), Some(2), Some(2), Some(2)],
-    kPOOLING = [Some(3), Some(3), Some(3), Some(3)],
-    kLRN = [Some(4), Some(4), Some(4), Some(4)],
-    kSCALE = [Some(5), Some(5), Some(5), Some(5)],
-    kSOFTMAX = [Some(6), Some(6), Some(6), Some(6)],
-    kDECONVOLUTION = [Some(7), Some(7), Some(7), Some(7)],
-    kCONCATENATION = [Some(8), Some(8), Some(8), Some(8)],
-    kELEMENTWISE = [Some(9), Some(9), Some(9), Some(9)],
-    kPLUGIN = [Some(10), Some(10), Some(10), Some(10)],
-    kUNARY = [Some(11), Some(11), Some(11), Some(11)],
-    kPADDING = [Some(12), Some(12), Some(12), Some(12)],
-    kSHUFFLE = [Some(13), Some(13), Some(13), Some(13)],
-    kREDUCE = [Some(14), Some(14), Some(14), Some(14)],
-    kTOPK = [Some(15), Some(15), Some(15), Some(15)],
-    kGATHER = [Some(16), Some(16), Some(16), Some(16)],
-    kMATRIX_MULTIPLY = [Some(17), Some(17), Some(17), Some(17)],
-    kRAGGED_SOFTMAX = [Some(18), Some(18), Some(18), Some(18)],
-    kCONSTANT = [Some(19), Some(19), Some(19), Some(19)],
-    kIDENTITY = [Some(20), Some(20), Some(20), Some(20)],
-    kPLUGIN_V2 = [Some(21), Some(21), Some(21), Some(21)],
-    kSLICE = [Some(22), Some(22), Some(22), Some(22)],
-    kSHAPE = [Some(23), Some(23), Some(23), Some(23)],
-    kPARAMETRIC_RELU = [Some(24), Some(24), Some(24), Some(24)],
-    kRESIZE = [Some(25), Some(25), Some(25), Some(25)],
-    kTRIP_LIMIT = [Some(26), Some(26), Some(26), Some(26)],
-    kRECURRENCE = [Some(27), Some(27), Some(27), Some(27)],
-    kITERATOR = [Some(28), Some(28), Some(28), Some(28)],
-    kLOOP_OUTPUT = [Some(29), Some(29), Some(29), Some(29)],
-    kSELECT = [Some(30), Some(30), Some(30), Some(30)],
-    kFILL = [Some(31), Some(31), Some(31), Some(31)],
-    kQUANTIZE = [Some(32), Some(32), Some(32), Some(32)],
-    kDEQUANTIZE = [Some(33), Some(33), Some(33), Some(33)],
-    kCONDITION = [Some(34), Some(34), Some(34), Some(34)],
-    kCONDITIONAL_INPUT = [Some(35), Some(35), Some(35), Some(35)],
-    kCONDITIONAL_OUTPUT = [Some(36), Some(36), Some(36), Some(36)],
-    kSCATTER = [Some(37), Some(37), Some(37), Some(37)],
-    kEINSUM = [Some(38), Some(38), Some(38), Some(38)],
-    kASSERTION = [Some(39), Some(39), Some(39), Some(39)],
-    kONE_HOT = [Some(40), Some(40), Some(40), Some(40)],
-    kNON_ZERO = [Some(41), Some(41), Some(41), Some(41)],
-    kGRID_SAMPLE = [Some(42), Some(42), Some(42), Some(42)],
-    kNMS = [Some(43), Some(43), Some(43), Some(43)],
-    kREVERSE_SEQUENCE = [Some(44), Some(44), Some(44), Some(44)],
-    kNORMALIZATION = [Some(45), Some(45), Some(45), Some(45)],
-    kPLUGIN_V3 = [Some(46), Some(46), Some(46), None],
-    kSQUEEZE = [Some(47), Some(47), Some(47), None],
-    kUNSQUEEZE = [Some(48), Some(48), Some(48), None],
-    kCUMULATIVE = [Some(49), Some(49), Some(49), None],
-    kDYNAMIC_QUANTIZE = [Some(50), Some(50), Some(50), None],
-    kATTENTION_INPUT = [Some(51), Some(51), Some(51), None],
-    kATTENTION_OUTPUT = [Some(52), Some(52), Some(52), None],
-    kROTARY_EMBEDDING = [Some(53), Some(53), Some(53), None],
-    kKVCACHE_UPDATE = [Some(54), Some(54), Some(54), None],
-    kMOE = [Some(55), Some(55), Some(55), None],
-    kDIST_COLLECTIVE = [Some(56), Some(56), Some(56), None],
-    kFULLY_CONNECTED = [None, None, None, Some(57)],
-    kRNN_V2 = [None, None, None, Some(58)],
+    kCONVOLUTION = [0, 0, 0, 0] in 0x7ffffff,
+    kCAST = [1, 1, 1, 1] in 0x7ffffe7,
+    kACTIVATION = [2, 2, 2, 2] in 0x7ffffff,
+    kPOOLING = [3, 3, 3, 3] in 0x7ffffff,
+    kLRN = [4, 4, 4, 4] in 0x7ffffff,
+    kSCALE = [5, 5, 5, 5] in 0x7ffffff,
+    kSOFTMAX = [6, 6, 6, 6] in 0x7ffffff,
+    kDECONVOLUTION = [7, 7, 7, 7] in 0x7ffffff,
+    kCONCATENATION = [8, 8, 8, 8] in 0x7ffffff,
+    kELEMENTWISE = [9, 9, 9, 9] in 0x7ffffff,
+    kPLUGIN = [10, 10, 10, 10] in 0x7ffffff,
+    kUNARY = [11, 11, 11, 11] in 0x7ffffff,
+    kPADDING = [12, 12, 12, 12] in 0x7ffffff,
+    kSHUFFLE = [13, 13, 13, 13] in 0x7ffffff,
+    kREDUCE = [14, 14, 14, 14] in 0x7ffffff,
+    kTOPK = [15, 15, 15, 15] in 0x7ffffff,
+    kGATHER = [16, 16, 16, 16] in 0x7ffffff,
+    kMATRIX_MULTIPLY = [17, 17, 17, 17] in 0x7ffffff,
+    kRAGGED_SOFTMAX = [18, 18, 18, 18] in 0x7ffffff,
+    kCONSTANT = [19, 19, 19, 19] in 0x7ffffff,
+    kIDENTITY = [20, 20, 20, 20] in 0x7ffffff,
+    kPLUGIN_V2 = [21, 21, 21, 21] in 0x7ffffff,
+    kSLICE = [22, 22, 22, 22] in 0x7ffffff,
+    kSHAPE = [23, 23, 23, 23] in 0x7ffffff,
+    kPARAMETRIC_RELU = [24, 24, 24, 24] in 0x7ffffff,
+    kRESIZE = [25, 25, 25, 25] in 0x7ffffff,
+    kTRIP_LIMIT = [26, 26, 26, 26] in 0x7ffffff,
+    kRECURRENCE = [27, 27, 27, 27] in 0x7ffffff,
+    kITERATOR = [28, 28, 28, 28] in 0x7ffffff,
+    kLOOP_OUTPUT = [29, 29, 29, 29] in 0x7ffffff,
+    kSELECT = [30, 30, 30, 30] in 0x7ffffff,
+    kFILL = [31, 31, 31, 31] in 0x7ffffff,
+    kQUANTIZE = [32, 32, 32, 32] in 0x7ffffff,
+    kDEQUANTIZE = [33, 33, 33, 33] in 0x7ffffff,
+    kCONDITION = [34, 34, 34, 34] in 0x7ffffff,
+    kCONDITIONAL_INPUT = [35, 35, 35, 35] in 0x7ffffff,
+    kCONDITIONAL_OUTPUT = [36, 36, 36, 36] in 0x7ffffff,
+    kSCATTER = [37, 37, 37, 37] in 0x7ffffff,
+    kEINSUM = [38, 38, 38, 38] in 0x7ffffff,
+    kASSERTION = [39, 39, 39, 39] in 0x7ffffff,
+    kONE_HOT = [40, 40, 40, 40] in 0x7ffffff,
+    kNON_ZERO = [41, 41, 41, 41] in 0x7ffffff,
+    kGRID_SAMPLE = [42, 42, 42, 42] in 0x7ffffff,
+    kNMS = [43, 43, 43, 43] in 0x7ffffff,
+    kREVERSE_SEQUENCE = [44, 44, 44, 44] in 0x7ffffe7,
+    kNORMALIZATION = [45, 45, 45, 45] in 0x7ffffe7,
+    kPLUGIN_V3 = [46, 46, 46, 0] in 0x7ffff87,
+    kSQUEEZE = [47, 47, 47, 0] in 0x7ffc007,
+    kUNSQUEEZE = [48, 48, 48, 0] in 0x7ffc007,
+    kCUMULATIVE = [49, 49, 49, 0] in 0x7ff8007,
+    kDYNAMIC_QUANTIZE = [50, 50, 50, 0] in 0x7ff8007,
+    kATTENTION_INPUT = [51, 51, 51, 0] in 0x7e00007,
+    kATTENTION_OUTPUT = [52, 52, 52, 0] in 0x7e00007,
+    kROTARY_EMBEDDING = [53, 53, 53, 0] in 0x7c00007,
+    kKVCACHE_UPDATE = [54, 54, 54, 0] in 0x7c00007,
+    kMOE = [55, 55, 55, 0] in 0x7800007,
+    kDIST_COLLECTIVE = [56, 56, 56, 0] in 0x7800007,
+    kFULLY_CONNECTED = [0, 0, 0, 57] in 0x78,
+    kRNN_V2 = [0, 0, 0, 58] in 0x78,
+});
+lacking!(LayerType {
+    kCAST in 0x18,
+    kREVERSE_SEQUENCE in 0x18,
+    kNORMALIZATION in 0x18,
+    kPLUGIN_V3 in 0x78,
+    kSQUEEZE in 0x3ff8,
+    kUNSQUEEZE in 0x3ff8,
+    kCUMULATIVE in 0x7ff8,
+    kDYNAMIC_QUANTIZE in 0x7ff8,
+    kATTENTION_INPUT in 0x1ffff8,
+    kATTENTION_OUTPUT in 0x1ffff8,
+    kROTARY_EMBEDDING in 0x3ffff8,
+    kKVCACHE_UPDATE in 0x3ffff8,
+    kMOE in 0x7ffff8,
+    kDIST_COLLECTIVE in 0x7ffff8,
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
@@ -855,6 +897,10 @@ MemoryPoolType: i32 {
     kTACTIC_DRAM = 4,
     kTACTIC_SHARED_MEMORY = 5,
 });
+lacking!(MemoryPoolType {
+    kTACTIC_DRAM in 0x18,
+    kTACTIC_SHARED_MEMORY in 0x78,
+});
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
     | `kNONE` | 0 | In TensorRT 10.16 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
@@ -865,17 +911,17 @@ MoEActType: i32 {
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
-    | `kEXPLICIT_BATCH` | 0 in `v10`, 0 in `v8` | In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. |\n\
-    | `kSTRONGLY_TYPED` | 1 in `v10`, 0 in `v11`, 0 in `rtx1` | In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kPREFER_JIT_PYTHON_PLUGINS` | 2 in `v10`, 1 in `v11` | In TensorRT 10.9 to 10.x, 11. |\n\
-    | `kPREFER_AOT_PYTHON_PLUGINS` | 3 in `v10`, 2 in `v11` | In TensorRT 10.9 to 10.x, 11. |"
+    | `kEXPLICIT_BATCH` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. |\n\
+    | `kSTRONGLY_TYPED` | from [`named`](Self::named) | In TensorRT 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kPREFER_JIT_PYTHON_PLUGINS` | from [`named`](Self::named) | In TensorRT 10.9 to 10.x, 11. |\n\
+    | `kPREFER_AOT_PYTHON_PLUGINS` | from [`named`](Self::named) | In TensorRT 10.9 to 10.x, 11. |"
 NetworkDefinitionCreationFlag: i32 {
 });
 by_name!(NetworkDefinitionCreationFlag {
-    kEXPLICIT_BATCH = [Some(0), None, None, Some(0)],
-    kSTRONGLY_TYPED = [Some(1), Some(0), Some(0), None],
-    kPREFER_JIT_PYTHON_PLUGINS = [Some(2), Some(1), None, None],
-    kPREFER_AOT_PYTHON_PLUGINS = [Some(3), Some(2), None, None],
+    kEXPLICIT_BATCH = [0, 0, 0, 0] in 0xfffff8,
+    kSTRONGLY_TYPED = [1, 0, 0, 0] in 0x7ffff87,
+    kPREFER_JIT_PYTHON_PLUGINS = [2, 1, 0, 0] in 0x7ff0000,
+    kPREFER_AOT_PYTHON_PLUGINS = [3, 2, 0, 0] in 0x7ff0000,
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
@@ -911,10 +957,18 @@ OnnxErrorCode: i32 {
     kUNSUPPORTED_NODE_SHAPE = 13,
     kREFIT_FAILED = 14,
 });
+lacking!(OnnxErrorCode {
+    kUNSUPPORTED_NODE_ATTR in 0x78,
+    kUNSUPPORTED_NODE_INPUT in 0x78,
+    kUNSUPPORTED_NODE_DATATYPE in 0x78,
+    kUNSUPPORTED_NODE_DYNAMIC in 0x78,
+    kUNSUPPORTED_NODE_SHAPE in 0x78,
+    kREFIT_FAILED in 0x78,
+});
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
     | `kNATIVE_INSTANCENORM` | 0 | In TensorRT 8.6.1 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kVERSION_COMPATIBLE` | 0 in `v8` | In TensorRT 8.6 to 8.6.0. |\n\
+    | `kVERSION_COMPATIBLE` | from [`named`](Self::named) | In TensorRT 8.6 to 8.6.0. |\n\
     | `kENABLE_UINT8_AND_ASYMMETRIC_QUANTIZATION_DLA` | 1 | In TensorRT 10.13 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
     | `kREPORT_CAPABILITY_DLA` | 2 | In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
     | `kENABLE_PLUGIN_OVERRIDE` | 3 | In TensorRT 10.15 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
@@ -927,12 +981,18 @@ OnnxParserFlag: i32 {
     kADJUST_FOR_DLA = 4,
 });
 by_name!(OnnxParserFlag {
-    kNATIVE_INSTANCENORM = [Some(0), Some(0), Some(0), Some(0)],
-    kVERSION_COMPATIBLE = [None, None, None, Some(0)],
-    kENABLE_UINT8_AND_ASYMMETRIC_QUANTIZATION_DLA = [Some(1), Some(1), Some(1), None],
-    kREPORT_CAPABILITY_DLA = [Some(2), Some(2), Some(2), None],
-    kENABLE_PLUGIN_OVERRIDE = [Some(3), Some(3), Some(3), None],
-    kADJUST_FOR_DLA = [Some(4), Some(4), Some(4), None],
+    kNATIVE_INSTANCENORM = [0, 0, 0, 0] in 0x7ffffc7,
+    kVERSION_COMPATIBLE = [0, 0, 0, 0] in 0x20,
+    kENABLE_UINT8_AND_ASYMMETRIC_QUANTIZATION_DLA = [1, 1, 1, 0] in 0x7f00007,
+    kREPORT_CAPABILITY_DLA = [2, 2, 2, 0] in 0x7c00007,
+    kENABLE_PLUGIN_OVERRIDE = [3, 3, 3, 0] in 0x7c00007,
+    kADJUST_FOR_DLA = [4, 4, 4, 0] in 0x7800007,
+});
+lacking!(OnnxParserFlag {
+    kENABLE_UINT8_AND_ASYMMETRIC_QUANTIZATION_DLA in 0xfffe0,
+    kREPORT_CAPABILITY_DLA in 0x3fffe0,
+    kENABLE_PLUGIN_OVERRIDE in 0x3fffe0,
+    kADJUST_FOR_DLA in 0x7fffe0,
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
@@ -950,8 +1010,8 @@ enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
     | `kEXPLICIT_ROUND_UP` | 1 | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
     | `kSAME_UPPER` | 2 | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
     | `kSAME_LOWER` | 3 | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kCAFFE_ROUND_DOWN` | 4 in `v8` | In TensorRT 8.5 to 8.6. |\n\
-    | `kCAFFE_ROUND_UP` | 5 in `v8` | In TensorRT 8.5 to 8.6. |"
+    | `kCAFFE_ROUND_DOWN` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6. |\n\
+    | `kCAFFE_ROUND_UP` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6. |"
 PaddingMode: i32 {
     kEXPLICIT_ROUND_DOWN = 0,
     kEXPLICIT_ROUND_UP = 1,
@@ -959,12 +1019,12 @@ PaddingMode: i32 {
     kSAME_LOWER = 3,
 });
 by_name!(PaddingMode {
-    kEXPLICIT_ROUND_DOWN = [Some(0), Some(0), Some(0), Some(0)],
-    kEXPLICIT_ROUND_UP = [Some(1), Some(1), Some(1), Some(1)],
-    kSAME_UPPER = [Some(2), Some(2), Some(2), Some(2)],
-    kSAME_LOWER = [Some(3), Some(3), Some(3), Some(3)],
-    kCAFFE_ROUND_DOWN = [None, None, None, Some(4)],
-    kCAFFE_ROUND_UP = [None, None, None, Some(5)],
+    kEXPLICIT_ROUND_DOWN = [0, 0, 0, 0] in 0x7ffffff,
+    kEXPLICIT_ROUND_UP = [1, 1, 1, 1] in 0x7ffffff,
+    kSAME_UPPER = [2, 2, 2, 2] in 0x7ffffff,
+    kSAME_LOWER = [3, 3, 3, 3] in 0x7ffffff,
+    kCAFFE_ROUND_DOWN = [0, 0, 0, 4] in 0x78,
+    kCAFFE_ROUND_UP = [0, 0, 0, 5] in 0x78,
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
@@ -1016,6 +1076,13 @@ PluginFieldType: i32 {
     kINT4 = 12,
     kFP4 = 13,
 });
+lacking!(PluginFieldType {
+    kBF16 in 0x78,
+    kINT64 in 0x78,
+    kFP8 in 0x78,
+    kINT4 in 0xf8,
+    kFP4 in 0x7ff8,
+});
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
     | `kV2` | 0 | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. Deprecated in TensorRT 10.10 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
@@ -1030,6 +1097,9 @@ PluginVersion: u8 {
     kV2_DYNAMICEXT = 3,
     kV2_DYNAMICEXT_PYTHON = 67,
 });
+lacking!(PluginVersion {
+    kV2_DYNAMICEXT_PYTHON in 0x78,
+});
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
     | `kMAX` | 0 | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
@@ -1042,22 +1112,25 @@ PoolingType: i32 {
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
-    | `kFASTER_DYNAMIC_SHAPES_0805` | 0 in `v8` | In TensorRT 8.5 to 8.6. Deprecated in TensorRT 8.6. |\n\
-    | `kPROFILE_SHARING_0806` | 0 in `v10`, 2 in `v8` | In TensorRT 8.6, 10. Deprecated in TensorRT 10. |\n\
-    | `kALIASED_PLUGIN_IO_10_03` | 1 in `v10`, 0 in `v11`, 0 in `rtx1` | In TensorRT 10.3 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kDISABLE_EXTERNAL_TACTIC_SOURCES_FOR_CORE_0805` | 1 in `v8` | In TensorRT 8.5 to 8.6. |\n\
-    | `kRUNTIME_ACTIVATION_RESIZE_10_10` | 2 in `v10`, 1 in `v11`, 1 in `rtx1` | In TensorRT 10.10 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kFASTER_DYNAMIC_SHAPES_0805` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6. Deprecated in TensorRT 8.6. |\n\
+    | `kPROFILE_SHARING_0806` | from [`named`](Self::named) | In TensorRT 8.6, 10. Deprecated in TensorRT 10. |\n\
+    | `kALIASED_PLUGIN_IO_10_03` | from [`named`](Self::named) | In TensorRT 10.3 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kDISABLE_EXTERNAL_TACTIC_SOURCES_FOR_CORE_0805` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6. |\n\
+    | `kRUNTIME_ACTIVATION_RESIZE_10_10` | from [`named`](Self::named) | In TensorRT 10.10 to 10.x, 11; TensorRT-RTX 1.5 to 1.7. |\n\
     | `kMULTIDEVICE_RUNTIME_10_16` | 3 | In TensorRT 10.16 to 10.x. |"
 PreviewFeature: i32 {
     kMULTIDEVICE_RUNTIME_10_16 = 3,
 });
 by_name!(PreviewFeature {
-    kFASTER_DYNAMIC_SHAPES_0805 = [None, None, None, Some(0)],
-    kPROFILE_SHARING_0806 = [Some(0), None, None, Some(2)],
-    kALIASED_PLUGIN_IO_10_03 = [Some(1), Some(0), Some(0), None],
-    kDISABLE_EXTERNAL_TACTIC_SOURCES_FOR_CORE_0805 = [None, None, None, Some(1)],
-    kRUNTIME_ACTIVATION_RESIZE_10_10 = [Some(2), Some(1), Some(1), None],
-    kMULTIDEVICE_RUNTIME_10_16 = [Some(3), None, None, None],
+    kFASTER_DYNAMIC_SHAPES_0805 = [0, 0, 0, 0] in 0x78,
+    kPROFILE_SHARING_0806 = [0, 0, 0, 2] in 0xffffe0,
+    kALIASED_PLUGIN_IO_10_03 = [1, 0, 0, 0] in 0x7fffc07,
+    kDISABLE_EXTERNAL_TACTIC_SOURCES_FOR_CORE_0805 = [0, 0, 0, 1] in 0x78,
+    kRUNTIME_ACTIVATION_RESIZE_10_10 = [2, 1, 1, 0] in 0x7fe0007,
+    kMULTIDEVICE_RUNTIME_10_16 = [3, 0, 0, 0] in 0x800000,
+});
+lacking!(PreviewFeature {
+    kMULTIDEVICE_RUNTIME_10_16 in 0x77fffff,
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
@@ -1090,6 +1163,9 @@ ReduceOperation: i32 {
     kMIN = 3,
     kAVG = 4,
     kNONE = 5,
+});
+lacking!(ReduceOperation {
+    kNONE in 0x7ffff8,
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
@@ -1197,6 +1273,9 @@ SerializationFlag: i32 {
     kEXCLUDE_LEAN_RUNTIME = 1,
     kINCLUDE_REFIT = 2,
 });
+lacking!(SerializationFlag {
+    kINCLUDE_REFIT in 0x1fff80,
+});
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
     | `kINTERNAL_ERROR` | 0 | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
@@ -1213,20 +1292,23 @@ Severity: i32 {
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
-    | `kCUBLAS` | 0 in `v10`, 0 in `v8` | In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. |\n\
-    | `kCUBLAS_LT` | 1 in `v10`, 1 in `v8` | In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. |\n\
+    | `kCUBLAS` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. |\n\
+    | `kCUBLAS_LT` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. |\n\
     | `kCUDNN` | 2 | In TensorRT 8.5 to 8.6, 10. Deprecated in TensorRT 10. |\n\
-    | `kEDGE_MASK_CONVOLUTIONS` | 3 in `v10`, 0 in `v11`, 0 in `rtx1`, 3 in `v8` | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
-    | `kJIT_CONVOLUTIONS` | 4 in `v10`, 1 in `v11`, 1 in `rtx1`, 4 in `v8` | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |"
+    | `kEDGE_MASK_CONVOLUTIONS` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
+    | `kJIT_CONVOLUTIONS` | from [`named`](Self::named) | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |"
 TacticSource: i32 {
     kCUDNN = 2,
 });
 by_name!(TacticSource {
-    kCUBLAS = [Some(0), None, None, Some(0)],
-    kCUBLAS_LT = [Some(1), None, None, Some(1)],
-    kCUDNN = [Some(2), None, None, Some(2)],
-    kEDGE_MASK_CONVOLUTIONS = [Some(3), Some(0), Some(0), Some(3)],
-    kJIT_CONVOLUTIONS = [Some(4), Some(1), Some(1), Some(4)],
+    kCUBLAS = [0, 0, 0, 0] in 0xfffff8,
+    kCUBLAS_LT = [1, 0, 0, 1] in 0xfffff8,
+    kCUDNN = [2, 0, 0, 2] in 0xfffff8,
+    kEDGE_MASK_CONVOLUTIONS = [3, 0, 0, 3] in 0x7ffffff,
+    kJIT_CONVOLUTIONS = [4, 1, 1, 4] in 0x7ffffff,
+});
+lacking!(TacticSource {
+    kCUDNN in 0x7000007,
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
@@ -1265,6 +1347,9 @@ TensorFormat: i32 {
     kDLA_HWC4 = 10,
     kHWC16 = 11,
     kDHWC = 12,
+});
+lacking!(TensorFormat {
+    kDHWC in 0x18,
 });
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
@@ -1374,6 +1459,10 @@ UnaryOperation: i32 {
     kISINF = 23,
     kISNAN = 24,
 });
+lacking!(UnaryOperation {
+    kISINF in 0x18,
+    kISNAN in 0xf8,
+});
 
 enumeration!("| Constant | Value | Releases |\n|---|---|---|\n\
     | `kKERNEL` | 0 | In TensorRT 8.5 to 8.6, 10, 11; TensorRT-RTX 1.5 to 1.7. |\n\
@@ -1390,203 +1479,3 @@ WeightsRole: i32 {
     kCONSTANT = 4,
     kANY = 5,
 });
-
-/// The constants that are not right for every release, as TensorRT 10 takes them.
-pub mod v10 {
-    /// Values of [`BuilderFlag`](crate::BuilderFlag).
-    pub mod BuilderFlag {
-        pub const kFP16: crate::BuilderFlag = crate::BuilderFlag(0);
-        pub const kINT8: crate::BuilderFlag = crate::BuilderFlag(1);
-        pub const kDEBUG: crate::BuilderFlag = crate::BuilderFlag(2);
-        pub const kGPU_FALLBACK: crate::BuilderFlag = crate::BuilderFlag(3);
-        pub const kREFIT: crate::BuilderFlag = crate::BuilderFlag(4);
-        pub const kDISABLE_TIMING_CACHE: crate::BuilderFlag = crate::BuilderFlag(5);
-        pub const kTF32: crate::BuilderFlag = crate::BuilderFlag(6);
-        pub const kSPARSE_WEIGHTS: crate::BuilderFlag = crate::BuilderFlag(7);
-        pub const kSAFETY_SCOPE: crate::BuilderFlag = crate::BuilderFlag(8);
-        pub const kOBEY_PRECISION_CONSTRAINTS: crate::BuilderFlag = crate::BuilderFlag(9);
-        pub const kPREFER_PRECISION_CONSTRAINTS: crate::BuilderFlag = crate::BuilderFlag(10);
-        pub const kDIRECT_IO: crate::BuilderFlag = crate::BuilderFlag(11);
-        pub const kREJECT_EMPTY_ALGORITHMS: crate::BuilderFlag = crate::BuilderFlag(12);
-        pub const kVERSION_COMPATIBLE: crate::BuilderFlag = crate::BuilderFlag(13);
-        pub const kEXCLUDE_LEAN_RUNTIME: crate::BuilderFlag = crate::BuilderFlag(14);
-        pub const kFP8: crate::BuilderFlag = crate::BuilderFlag(15);
-        pub const kERROR_ON_TIMING_CACHE_MISS: crate::BuilderFlag = crate::BuilderFlag(16);
-        pub const kBF16: crate::BuilderFlag = crate::BuilderFlag(17);
-        pub const kDISABLE_COMPILATION_CACHE: crate::BuilderFlag = crate::BuilderFlag(18);
-        pub const kSTRIP_PLAN: crate::BuilderFlag = crate::BuilderFlag(19);
-        pub const kWEIGHTLESS: crate::BuilderFlag = crate::BuilderFlag(19);
-        pub const kREFIT_IDENTICAL: crate::BuilderFlag = crate::BuilderFlag(20);
-        pub const kWEIGHT_STREAMING: crate::BuilderFlag = crate::BuilderFlag(21);
-        pub const kINT4: crate::BuilderFlag = crate::BuilderFlag(22);
-        pub const kREFIT_INDIVIDUAL: crate::BuilderFlag = crate::BuilderFlag(23);
-        pub const kSTRICT_NANS: crate::BuilderFlag = crate::BuilderFlag(24);
-        pub const kMONITOR_MEMORY: crate::BuilderFlag = crate::BuilderFlag(25);
-        pub const kFP4: crate::BuilderFlag = crate::BuilderFlag(26);
-        pub const kEDITABLE_TIMING_CACHE: crate::BuilderFlag = crate::BuilderFlag(27);
-        pub const kDISTRIBUTIVE_INDEPENDENCE: crate::BuilderFlag = crate::BuilderFlag(28);
-    }
-    /// Values of [`NetworkDefinitionCreationFlag`](crate::NetworkDefinitionCreationFlag).
-    pub mod NetworkDefinitionCreationFlag {
-        pub const kEXPLICIT_BATCH: crate::NetworkDefinitionCreationFlag = crate::NetworkDefinitionCreationFlag(0);
-        pub const kSTRONGLY_TYPED: crate::NetworkDefinitionCreationFlag = crate::NetworkDefinitionCreationFlag(1);
-        pub const kPREFER_JIT_PYTHON_PLUGINS: crate::NetworkDefinitionCreationFlag = crate::NetworkDefinitionCreationFlag(2);
-        pub const kPREFER_AOT_PYTHON_PLUGINS: crate::NetworkDefinitionCreationFlag = crate::NetworkDefinitionCreationFlag(3);
-    }
-    /// Values of [`PreviewFeature`](crate::PreviewFeature).
-    pub mod PreviewFeature {
-        pub const kPROFILE_SHARING_0806: crate::PreviewFeature = crate::PreviewFeature(0);
-        pub const kALIASED_PLUGIN_IO_10_03: crate::PreviewFeature = crate::PreviewFeature(1);
-        pub const kRUNTIME_ACTIVATION_RESIZE_10_10: crate::PreviewFeature = crate::PreviewFeature(2);
-        pub const kMULTIDEVICE_RUNTIME_10_16: crate::PreviewFeature = crate::PreviewFeature(3);
-    }
-    /// Values of [`TacticSource`](crate::TacticSource).
-    pub mod TacticSource {
-        pub const kCUBLAS: crate::TacticSource = crate::TacticSource(0);
-        pub const kCUBLAS_LT: crate::TacticSource = crate::TacticSource(1);
-        pub const kCUDNN: crate::TacticSource = crate::TacticSource(2);
-        pub const kEDGE_MASK_CONVOLUTIONS: crate::TacticSource = crate::TacticSource(3);
-        pub const kJIT_CONVOLUTIONS: crate::TacticSource = crate::TacticSource(4);
-    }
-}
-
-/// The constants that are not right for every release, as TensorRT 11 takes them.
-pub mod v11 {
-    /// Values of [`BuilderFlag`](crate::BuilderFlag).
-    pub mod BuilderFlag {
-        pub const kDEBUG: crate::BuilderFlag = crate::BuilderFlag(2);
-        pub const kGPU_FALLBACK: crate::BuilderFlag = crate::BuilderFlag(3);
-        pub const kREFIT: crate::BuilderFlag = crate::BuilderFlag(4);
-        pub const kDISABLE_TIMING_CACHE: crate::BuilderFlag = crate::BuilderFlag(5);
-        pub const kTF32: crate::BuilderFlag = crate::BuilderFlag(6);
-        pub const kSPARSE_WEIGHTS: crate::BuilderFlag = crate::BuilderFlag(7);
-        pub const kSAFETY_SCOPE: crate::BuilderFlag = crate::BuilderFlag(8);
-        pub const kDIRECT_IO: crate::BuilderFlag = crate::BuilderFlag(11);
-        pub const kVERSION_COMPATIBLE: crate::BuilderFlag = crate::BuilderFlag(12);
-        pub const kEXCLUDE_LEAN_RUNTIME: crate::BuilderFlag = crate::BuilderFlag(13);
-        pub const kERROR_ON_TIMING_CACHE_MISS: crate::BuilderFlag = crate::BuilderFlag(15);
-        pub const kDISABLE_COMPILATION_CACHE: crate::BuilderFlag = crate::BuilderFlag(17);
-        pub const kSTRIP_PLAN: crate::BuilderFlag = crate::BuilderFlag(18);
-        pub const kREFIT_IDENTICAL: crate::BuilderFlag = crate::BuilderFlag(19);
-        pub const kWEIGHT_STREAMING: crate::BuilderFlag = crate::BuilderFlag(20);
-        pub const kREFIT_INDIVIDUAL: crate::BuilderFlag = crate::BuilderFlag(22);
-        pub const kSTRICT_NANS: crate::BuilderFlag = crate::BuilderFlag(23);
-        pub const kMONITOR_MEMORY: crate::BuilderFlag = crate::BuilderFlag(24);
-        pub const kEDITABLE_TIMING_CACHE: crate::BuilderFlag = crate::BuilderFlag(26);
-        pub const kDISTRIBUTIVE_INDEPENDENCE: crate::BuilderFlag = crate::BuilderFlag(27);
-    }
-    /// Values of [`NetworkDefinitionCreationFlag`](crate::NetworkDefinitionCreationFlag).
-    pub mod NetworkDefinitionCreationFlag {
-        pub const kSTRONGLY_TYPED: crate::NetworkDefinitionCreationFlag = crate::NetworkDefinitionCreationFlag(0);
-        pub const kPREFER_JIT_PYTHON_PLUGINS: crate::NetworkDefinitionCreationFlag = crate::NetworkDefinitionCreationFlag(1);
-        pub const kPREFER_AOT_PYTHON_PLUGINS: crate::NetworkDefinitionCreationFlag = crate::NetworkDefinitionCreationFlag(2);
-    }
-    /// Values of [`PreviewFeature`](crate::PreviewFeature).
-    pub mod PreviewFeature {
-        pub const kALIASED_PLUGIN_IO_10_03: crate::PreviewFeature = crate::PreviewFeature(0);
-        pub const kRUNTIME_ACTIVATION_RESIZE_10_10: crate::PreviewFeature = crate::PreviewFeature(1);
-    }
-    /// Values of [`TacticSource`](crate::TacticSource).
-    pub mod TacticSource {
-        pub const kEDGE_MASK_CONVOLUTIONS: crate::TacticSource = crate::TacticSource(0);
-        pub const kJIT_CONVOLUTIONS: crate::TacticSource = crate::TacticSource(1);
-    }
-}
-
-/// The constants that are not right for every release, as TensorRT-RTX 1.5 to 1.7 takes them.
-pub mod rtx1 {
-    /// Values of [`BuilderFlag`](crate::BuilderFlag).
-    pub mod BuilderFlag {
-        pub const kDEBUG: crate::BuilderFlag = crate::BuilderFlag(2);
-        pub const kGPU_FALLBACK: crate::BuilderFlag = crate::BuilderFlag(3);
-        pub const kREFIT: crate::BuilderFlag = crate::BuilderFlag(4);
-        pub const kDISABLE_TIMING_CACHE: crate::BuilderFlag = crate::BuilderFlag(5);
-        pub const kTF32: crate::BuilderFlag = crate::BuilderFlag(6);
-        pub const kSPARSE_WEIGHTS: crate::BuilderFlag = crate::BuilderFlag(7);
-        pub const kSAFETY_SCOPE: crate::BuilderFlag = crate::BuilderFlag(8);
-        pub const kDIRECT_IO: crate::BuilderFlag = crate::BuilderFlag(11);
-        pub const kVERSION_COMPATIBLE: crate::BuilderFlag = crate::BuilderFlag(12);
-        pub const kEXCLUDE_LEAN_RUNTIME: crate::BuilderFlag = crate::BuilderFlag(13);
-        pub const kERROR_ON_TIMING_CACHE_MISS: crate::BuilderFlag = crate::BuilderFlag(15);
-        pub const kDISABLE_COMPILATION_CACHE: crate::BuilderFlag = crate::BuilderFlag(17);
-        pub const kSTRIP_PLAN: crate::BuilderFlag = crate::BuilderFlag(18);
-        pub const kREFIT_IDENTICAL: crate::BuilderFlag = crate::BuilderFlag(19);
-        pub const kWEIGHT_STREAMING: crate::BuilderFlag = crate::BuilderFlag(20);
-        pub const kREFIT_INDIVIDUAL: crate::BuilderFlag = crate::BuilderFlag(22);
-        pub const kSTRICT_NANS: crate::BuilderFlag = crate::BuilderFlag(23);
-        pub const kMONITOR_MEMORY: crate::BuilderFlag = crate::BuilderFlag(24);
-        pub const kEDITABLE_TIMING_CACHE: crate::BuilderFlag = crate::BuilderFlag(26);
-        pub const kDISTRIBUTIVE_INDEPENDENCE: crate::BuilderFlag = crate::BuilderFlag(27);
-        pub const kREQUIRE_USER_ALLOCATION: crate::BuilderFlag = crate::BuilderFlag(28);
-    }
-    /// Values of [`NetworkDefinitionCreationFlag`](crate::NetworkDefinitionCreationFlag).
-    pub mod NetworkDefinitionCreationFlag {
-        pub const kSTRONGLY_TYPED: crate::NetworkDefinitionCreationFlag = crate::NetworkDefinitionCreationFlag(0);
-    }
-    /// Values of [`PreviewFeature`](crate::PreviewFeature).
-    pub mod PreviewFeature {
-        pub const kALIASED_PLUGIN_IO_10_03: crate::PreviewFeature = crate::PreviewFeature(0);
-        pub const kRUNTIME_ACTIVATION_RESIZE_10_10: crate::PreviewFeature = crate::PreviewFeature(1);
-    }
-    /// Values of [`TacticSource`](crate::TacticSource).
-    pub mod TacticSource {
-        pub const kEDGE_MASK_CONVOLUTIONS: crate::TacticSource = crate::TacticSource(0);
-        pub const kJIT_CONVOLUTIONS: crate::TacticSource = crate::TacticSource(1);
-    }
-}
-
-/// The constants that are not right for every release, as TensorRT 8.5 to 8.6 takes them.
-pub mod v8 {
-    /// Values of [`BuilderFlag`](crate::BuilderFlag).
-    pub mod BuilderFlag {
-        pub const kFP16: crate::BuilderFlag = crate::BuilderFlag(0);
-        pub const kINT8: crate::BuilderFlag = crate::BuilderFlag(1);
-        pub const kDEBUG: crate::BuilderFlag = crate::BuilderFlag(2);
-        pub const kGPU_FALLBACK: crate::BuilderFlag = crate::BuilderFlag(3);
-        pub const kREFIT: crate::BuilderFlag = crate::BuilderFlag(4);
-        pub const kDISABLE_TIMING_CACHE: crate::BuilderFlag = crate::BuilderFlag(5);
-        pub const kTF32: crate::BuilderFlag = crate::BuilderFlag(6);
-        pub const kSPARSE_WEIGHTS: crate::BuilderFlag = crate::BuilderFlag(7);
-        pub const kSAFETY_SCOPE: crate::BuilderFlag = crate::BuilderFlag(8);
-        pub const kOBEY_PRECISION_CONSTRAINTS: crate::BuilderFlag = crate::BuilderFlag(9);
-        pub const kPREFER_PRECISION_CONSTRAINTS: crate::BuilderFlag = crate::BuilderFlag(10);
-        pub const kDIRECT_IO: crate::BuilderFlag = crate::BuilderFlag(11);
-        pub const kREJECT_EMPTY_ALGORITHMS: crate::BuilderFlag = crate::BuilderFlag(13);
-        pub const kVERSION_COMPATIBLE: crate::BuilderFlag = crate::BuilderFlag(15);
-        pub const kENABLE_TACTIC_HEURISTIC: crate::BuilderFlag = crate::BuilderFlag(14);
-        pub const kEXCLUDE_LEAN_RUNTIME: crate::BuilderFlag = crate::BuilderFlag(16);
-        pub const kFP8: crate::BuilderFlag = crate::BuilderFlag(17);
-    }
-    /// Values of [`LayerType`](crate::LayerType).
-    pub mod LayerType {
-        pub const kFULLY_CONNECTED: crate::LayerType = crate::LayerType(57);
-        pub const kRNN_V2: crate::LayerType = crate::LayerType(58);
-    }
-    /// Values of [`NetworkDefinitionCreationFlag`](crate::NetworkDefinitionCreationFlag).
-    pub mod NetworkDefinitionCreationFlag {
-        pub const kEXPLICIT_BATCH: crate::NetworkDefinitionCreationFlag = crate::NetworkDefinitionCreationFlag(0);
-    }
-    /// Values of [`OnnxParserFlag`](crate::OnnxParserFlag).
-    pub mod OnnxParserFlag {
-        pub const kVERSION_COMPATIBLE: crate::OnnxParserFlag = crate::OnnxParserFlag(0);
-    }
-    /// Values of [`PaddingMode`](crate::PaddingMode).
-    pub mod PaddingMode {
-        pub const kCAFFE_ROUND_DOWN: crate::PaddingMode = crate::PaddingMode(4);
-        pub const kCAFFE_ROUND_UP: crate::PaddingMode = crate::PaddingMode(5);
-    }
-    /// Values of [`PreviewFeature`](crate::PreviewFeature).
-    pub mod PreviewFeature {
-        pub const kFASTER_DYNAMIC_SHAPES_0805: crate::PreviewFeature = crate::PreviewFeature(0);
-        pub const kPROFILE_SHARING_0806: crate::PreviewFeature = crate::PreviewFeature(2);
-        pub const kDISABLE_EXTERNAL_TACTIC_SOURCES_FOR_CORE_0805: crate::PreviewFeature = crate::PreviewFeature(1);
-    }
-    /// Values of [`TacticSource`](crate::TacticSource).
-    pub mod TacticSource {
-        pub const kCUBLAS: crate::TacticSource = crate::TacticSource(0);
-        pub const kCUBLAS_LT: crate::TacticSource = crate::TacticSource(1);
-        pub const kCUDNN: crate::TacticSource = crate::TacticSource(2);
-        pub const kEDGE_MASK_CONVOLUTIONS: crate::TacticSource = crate::TacticSource(3);
-        pub const kJIT_CONVOLUTIONS: crate::TacticSource = crate::TacticSource(4);
-    }
-}

@@ -12,7 +12,7 @@ use super::{
     layout::{Layout, MSVC, Slot, lacks},
     slots::PLACES,
 };
-use crate::Error;
+use crate::{Error, reports::Watch};
 
 /// The start of a C++ object, which may change behind a shared reference and must not move.
 #[repr(C)]
@@ -30,8 +30,8 @@ pub(crate) struct Callee {
     pub form: u8,
 }
 
-/// For each row, 1 more than its slot once that is known, if the function has its first form.
-/// This is all that a call reads beyond what it does in C++.
+/// Caches each row's slot in the loaded release, plus 1, so that a call need not search the row.
+/// An entry stays 0 until its first call, and for a function whose arguments must be converted.
 static FOUND: [AtomicU8; PLACES.len()] = [const { AtomicU8::new(0) }; PLACES.len()];
 
 #[cold]
@@ -94,10 +94,24 @@ impl Callee {
     }
 }
 
-/// [`find`] and [`Callee::call`], for a method that has one form.
+/// For a method whose result never means that it failed.
+pub(crate) fn never<R>(_: &R) -> bool {
+    false
+}
+
+#[inline]
+pub(crate) fn is_false(result: &bool) -> bool {
+    !result
+}
+
+pub(crate) fn is_null<T>(result: &*mut T) -> bool {
+    result.is_null()
+}
+
+/// [`find`], [`Callee::call`] and [`Watch::finish`], for a method that has one form.
 ///
 /// # Safety
-/// As for those two.
+/// As for [`find`] and [`Callee::call`].
 #[inline]
 pub(crate) unsafe fn call<A: Arguments, R>(
     object: &Object,
@@ -105,15 +119,18 @@ pub(crate) unsafe fn call<A: Arguments, R>(
     row: u16,
     name: &str,
     arguments: A,
+    is_failure: fn(&R) -> bool,
 ) -> Result<R, Error> {
     // SAFETY: the caller's promise.
-    unsafe { Ok(find(object, field, row, name)?.call(arguments)) }
+    let callee = unsafe { find(object, field, row, name) }?;
+    // SAFETY: the caller's promise.
+    Watch::start().finish(name, unsafe { callee.call(arguments) }, is_failure)
 }
 
-/// [`find`] and [`Callee::call_for_struct`], for a method that has one form.
+/// [`call`] for a method that returns a struct.
 ///
 /// # Safety
-/// As for those two.
+/// As for [`find`] and [`Callee::call`].
 #[inline]
 pub(crate) unsafe fn call_for_struct<A: Arguments, R>(
     object: &Object,
@@ -121,9 +138,12 @@ pub(crate) unsafe fn call_for_struct<A: Arguments, R>(
     row: u16,
     name: &str,
     arguments: A,
+    is_failure: fn(&R) -> bool,
 ) -> Result<R, Error> {
     // SAFETY: the caller's promise.
-    unsafe { Ok(find(object, field, row, name)?.call_for_struct(arguments)) }
+    let callee = unsafe { find(object, field, row, name) }?;
+    // SAFETY: the caller's promise.
+    Watch::start().finish(name, unsafe { callee.call_for_struct(arguments) }, is_failure)
 }
 
 /// MSVC has one destructor, which frees the memory only if it is given this.
@@ -143,7 +163,8 @@ pub(crate) unsafe fn delete(object: *mut c_void, row: u16, name: &str) -> Result
     Ok(())
 }
 
-/// A tuple of a method's arguments.
+/// A tuple of a method's arguments. The callee may unwind, since the ONNX parser's methods are not
+/// `noexcept` before TensorRT 10.1.
 pub(crate) trait Arguments {
     /// # Safety
     /// The callee must take these arguments and return an `R`.
@@ -160,7 +181,7 @@ macro_rules! arguments {
         impl<$($A),*> Arguments for ($($A,)*) {
             #[inline]
             unsafe fn pass<R>(self, callee: Callee) -> R {
-                type Function<R, $($A),*> = unsafe extern "C" fn(*mut c_void, $($A),*) -> R;
+                type Function<R, $($A),*> = unsafe extern "C-unwind" fn(*mut c_void, $($A),*) -> R;
                 let ($($A,)*) = self;
                 // SAFETY: the caller's promise. Both ABIs pass `this` as a first argument.
                 unsafe {
@@ -171,7 +192,7 @@ macro_rules! arguments {
 
             #[inline]
             unsafe fn pass_after<R>(self, callee: Callee, result: *mut R) {
-                type Function<R, $($A),*> = unsafe extern "C" fn(*mut c_void, *mut R, $($A),*);
+                type Function<R, $($A),*> = unsafe extern "C-unwind" fn(*mut c_void, *mut R, $($A),*);
                 let ($($A,)*) = self;
                 // SAFETY: the caller's promise.
                 unsafe {

@@ -7,9 +7,13 @@ use core::ffi::c_void;
 
 use super::{
     Delete, IBuilder, ICudaEngine, INetworkDefinition, IParser, IParserRefitter, IRefitter, IRuntime, Layout,
-    MSVC, Owned,
+    MSVC, Owned, lifetimes::add_used, owned::adopt,
 };
-use crate::{Error, ErrorKind, Logger, Product, callback::errors_during, driver, product};
+use crate::reports::{Watch, with_detail};
+use crate::{Error, ErrorKind, Logger, Product, driver, product};
+
+const ADVICE: &str = "If this is about CUDA, check with `nvidia-smi` that there is a GPU, and a driver new \
+                      enough for this build of TensorRT.";
 
 /// Creates a builder, which turns a network into an engine.
 ///
@@ -35,7 +39,7 @@ pub fn createInferBuilder(logger: Logger) -> Result<Owned<IBuilder>, Error> {
     }
     let (create, version) = (crate::createInferBuilder_INTERNAL.get()?, version()?);
     // SAFETY: the logger lives for ever, and the function returns a new builder.
-    unsafe { checked("createInferBuilder", &|| create(logger.as_ptr().cast(), version)) }
+    unsafe { create_with("createInferBuilder", None, &|| create(logger.as_ptr().cast(), version)) }
 }
 
 /// Creates a runtime, which loads engines.
@@ -47,7 +51,7 @@ pub fn createInferRuntime(logger: Logger) -> Result<Owned<IRuntime>, Error> {
     require_driver_on_windows("createInferRuntime")?;
     let (create, version) = (crate::createInferRuntime_INTERNAL.get()?, version()?);
     // SAFETY: the logger lives for ever, and the function returns a new runtime.
-    unsafe { checked("createInferRuntime", &|| create(logger.as_ptr().cast(), version)) }
+    unsafe { create_with("createInferRuntime", None, &|| create(logger.as_ptr().cast(), version)) }
 }
 
 /// Creates a refitter, which replaces an engine's weights.
@@ -56,36 +60,40 @@ pub fn createInferRuntime(logger: Logger) -> Result<Owned<IRuntime>, Error> {
 /// As for [`createInferRuntime`].
 ///
 /// # Safety
-/// The engine must outlive the refitter.
+/// The engine must outlive the refitter, as one in an [`Owned`] does by itself.
 pub unsafe fn createInferRefitter(engine: &ICudaEngine, logger: Logger) -> Result<Owned<IRefitter>, Error> {
     let (create, version) = (crate::createInferRefitter_INTERNAL.get()?, version()?);
     let (engine, logger) = (erased(engine), logger.as_ptr().cast());
     // SAFETY: the caller's promise, and the function returns a new refitter.
-    unsafe { checked("createInferRefitter", &|| create(engine, logger, version)) }
+    unsafe { create_with("createInferRefitter", Some(engine), &|| create(engine, logger, version)) }
 }
 
 /// Creates an ONNX parser that adds to `network`. Loads the parser library on first use.
+///
+/// The parser holds the model's weights, so it is deleted only when the network is dropped too.
 ///
 /// # Errors
 /// As for [`createInferRuntime`], or if this install of TensorRT has no parser library.
 ///
 /// # Safety
-/// The network must outlive the parser. The parser holds the model's weights, so it must live
-/// until the network has been built.
+/// The network must outlive the parser, as one in an [`Owned`] does by itself.
 pub unsafe fn createParser(network: &INetworkDefinition, logger: Logger) -> Result<Owned<IParser>, Error> {
     let (create, version) = (crate::createNvOnnxParser_INTERNAL.get()?, parser_version()?);
     let (network, logger) = (erased(network), logger.as_ptr().cast());
     // SAFETY: the caller's promise, and the function returns a new parser.
-    unsafe { checked("createParser", &|| create(network, logger, version)) }
+    unsafe { create_parser("createParser", create, network, logger, version) }
 }
 
 /// Creates an object that feeds `refitter` the weights of an ONNX model.
+///
+/// It holds those weights, so it is deleted only when the refitter is dropped too. Use one for all of
+/// a refitter's models.
 ///
 /// # Errors
 /// As for [`createParser`].
 ///
 /// # Safety
-/// The refitter must outlive the result.
+/// The refitter must outlive the result, as one in an [`Owned`] does by itself.
 pub unsafe fn createParserRefitter(
     refitter: &IRefitter,
     logger: Logger,
@@ -93,13 +101,15 @@ pub unsafe fn createParserRefitter(
     let (create, version) = (crate::createNvOnnxParserRefitter_INTERNAL.get()?, parser_version()?);
     let (refitter, logger) = (erased(refitter), logger.as_ptr().cast());
     // SAFETY: the caller's promise, and the function returns a new parser refitter.
-    unsafe { checked("createParserRefitter", &|| create(refitter, logger, version)) }
+    unsafe { create_parser("createParserRefitter", create, refitter, logger, version) }
 }
 
 /// TensorRT's DLLs crash while they word the error for a missing driver.
 fn require_driver_on_windows(name: &str) -> Result<(), Error> {
     let driver = if MSVC { crate::load()?.install().find("nvcuda.dll").map(drop) } else { Ok(()) };
-    driver.map_err(|why| refused(name, &format!("\n  there is no CUDA driver: {why}")))
+    driver.map_err(|why| {
+        with_detail(Watch::start().failure(name), &format!("there is no CUDA driver: {why}\n{ADVICE}"))
+    })
 }
 
 /// A factory wants the version of the caller's headers. We follow the loaded release's.
@@ -119,22 +129,31 @@ fn erased<T>(object: &T) -> *mut c_void {
 
 /// # Safety
 /// `create` must return a new `T`, or fail in one of TensorRT's ways.
-unsafe fn checked<T: Delete>(name: &str, create: &dyn Fn() -> *mut c_void) -> Result<Owned<T>, Error> {
+unsafe fn create_with<T: Delete>(
+    name: &str,
+    maker: Option<*const c_void>,
+    create: &dyn Fn() -> *mut c_void,
+) -> Result<Owned<T>, Error> {
     Layout::current(name)?;
-    let (object, messages) = errors_during(create);
     // SAFETY: the caller's promise.
-    unsafe { Owned::from_raw(object.cast()) }.ok_or_else(|| refused(name, &messages))
+    unsafe { adopt(Watch::start(), name, maker, create().cast()) }.map_err(|error| with_detail(error, ADVICE))
 }
 
-#[cold]
-fn refused(name: &str, messages: &str) -> Error {
-    let said = if messages.is_empty() { "\n  (it logged no reason)" } else { messages };
-    Error::new(
-        ErrorKind::Failed,
-        format_args!(
-            "{name} failed in {}:{said}\nIf this is about CUDA, check with `nvidia-smi` that there \
-             is a GPU, and a driver new enough for this build of TensorRT.",
-            product::describe()
-        ),
-    )
+/// # Safety
+/// `create` must make a `T` that gives weights to `target`, from these arguments.
+unsafe fn create_parser<T: Delete>(
+    name: &str,
+    create: unsafe extern "C" fn(*mut c_void, *mut c_void, i32) -> *mut c_void,
+    target: *mut c_void,
+    logger: *mut c_void,
+    version: i32,
+) -> Result<Owned<T>, Error> {
+    type Throwing = unsafe extern "C-unwind" fn(*mut c_void, *mut c_void, i32) -> *mut c_void;
+    // SAFETY: the caller's promise. Before TensorRT 10.1 these functions are not `noexcept`.
+    let parser: Owned<T> = unsafe {
+        let create = core::mem::transmute::<*const (), Throwing>(create as *const ());
+        create_with(name, Some(target), &|| create(target, logger, version))
+    }?;
+    add_used(target, parser.as_ptr());
+    Ok(parser)
 }

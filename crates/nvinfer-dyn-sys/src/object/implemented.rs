@@ -19,6 +19,7 @@ use super::{
     layout::MSVC,
     table::{Function, Table},
 };
+use crate::reports::report;
 
 /// A C++ object of the class `I`, whose methods are those of a Rust value.
 ///
@@ -59,7 +60,8 @@ use super::{
 /// - The methods that only describe the interface, such as `getInterfaceInfo`, are supplied. So are
 ///   `getCapabilityInterface`, and `destroy`, which runs `Drop`.
 /// - A panic stops at the border. C++ then gets `false`, -1, a size of 0, a rank of -1, an empty
-///   string or null, as it does for a result that the release cannot hold.
+///   string, no fields or null, as it does for a result that the release cannot hold. The method of
+///   TensorRT's that this thread is inside then returns an error.
 pub struct Implemented<I, T>(Arc<Instance<T>>, PhantomData<fn() -> I>);
 
 struct Instance<T> {
@@ -108,18 +110,9 @@ impl<I, T> Implemented<I, T> {
     /// Nothing may use the object's pointer again: whatever was given it must be gone, or be done
     /// with it.
     pub unsafe fn reclaim(self) -> T {
-        // SAFETY: the caller's promise.
-        unsafe { self.release() };
-        Arc::into_inner(self.0).expect("the handle has the only other count").value
-    }
-
-    /// Lets the object go with the handle.
-    ///
-    /// # Safety
-    /// As for [`reclaim`](Self::reclaim).
-    pub(crate) unsafe fn release(&self) {
         // SAFETY: the face is alive, and the caller promises the rest.
-        unsafe { destroy(self.0.faces.as_ptr()) }
+        unsafe { destroy(self.0.faces.as_ptr()) };
+        Arc::into_inner(self.0).expect("the handle has the only other count").value
     }
 }
 
@@ -156,8 +149,15 @@ pub(crate) unsafe fn answer<T, R>(
 ) -> R {
     // SAFETY: the caller's promise, and an instance outlives its faces.
     let value = unsafe { &(*(*face).instance).value };
-    let result = contained(|| method(value).map_err(|misfit| log::error!("{}", misfit.error(name))).ok());
-    result.flatten().unwrap_or(failure)
+    let why = match contained(|| method(value)) {
+        Some(Ok(result)) => return result,
+        Some(Err(misfit)) => misfit.error(name).to_string(),
+        None => format!("{name} panicked"),
+    };
+    // TensorRT cannot be told that a method with no result failed, but the call that led here can.
+    report(&why);
+    contained(|| log::error!("{why}"));
+    failure
 }
 
 /// `getCapabilityInterface`

@@ -10,7 +10,7 @@ use crate::{Error, ErrorKind, Version, product};
 /// Windows builds of TensorRT follow MSVC's ABI, whichever toolchain built this crate.
 pub(crate) const MSVC: bool = matches!(Os::CURRENT, Os::Windows);
 
-/// How the loaded release arranges its classes: the index in `RELEASES` that speaks for it.
+/// How the loaded release arranges its classes: the index of its entry in `RELEASES`.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout(usize);
 
@@ -45,10 +45,10 @@ impl Layout {
 
     /// The major version also tells the products apart: RTX counts from 1.
     fn of(Version { major, minor, patch, .. }: Version) -> Option<Self> {
-        let speaks = |&(from, open, _): &([u32; 3], bool, u8)| {
+        let covers = |&(from, open, _): &([u32; 3], bool, u8)| {
             from[0] == major && from <= [major, minor, patch] && (open || from[1] == minor)
         };
-        RELEASES.iter().rposition(speaks).map(Self)
+        RELEASES.iter().rposition(covers).map(Self)
     }
 
     /// `None` if this release lacks the function whose row starts at `row`.
@@ -56,8 +56,13 @@ impl Layout {
         let places = PLACES[usize::from(row)..].iter().take_while(|&&place| place != 0);
         places.map(|place| place.to_be_bytes()).find_map(|[set, form, itanium, msvc]| {
             let index = if MSVC { msvc } else { itanium };
-            (SETS[usize::from(set)] >> self.0 & 1 == 1).then_some(Slot { index, form })
+            self.is_in(SETS[usize::from(set)]).then_some(Slot { index, form })
         })
+    }
+
+    /// A set of releases has one bit for each of `RELEASES`.
+    fn is_in(self, set: u64) -> bool {
+        set >> self.0 & 1 == 1
     }
 }
 
@@ -73,14 +78,14 @@ pub(crate) fn lacks(wanted: &str) -> Error {
     )
 }
 
-/// An enum's constants, each with its value in every layout.
-pub(crate) type Constants<T> = [(&'static str, [Option<T>; LAYOUTS])];
+/// An enum's constants, each with its value in every layout, and the set of releases that have it.
+pub(crate) type Constants<T> = [(&'static str, [T; LAYOUTS], u64)];
 
 /// The value to pass to the loaded release for `name`.
 pub(crate) fn constant<T: Copy>(ty: &str, name: &str, all: &Constants<T>) -> Result<T, Error> {
     let wanted = format!("{ty}::{name}");
-    let Some((_, values)) = all.iter().find(|(own, _)| *own == name) else {
-        let names: Vec<_> = all.iter().map(|(own, _)| *own).collect();
+    let Some((_, values, having)) = all.iter().find(|(own, ..)| *own == name) else {
+        let names: Vec<_> = all.iter().map(|(own, ..)| *own).collect();
         return Err(Error::new(
             ErrorKind::MissingFunction,
             format_args!(
@@ -89,6 +94,28 @@ pub(crate) fn constant<T: Copy>(ty: &str, name: &str, all: &Constants<T>) -> Res
             ),
         ));
     };
-    let (_, _, layout) = RELEASES[Layout::current(&wanted)?.0];
-    values[usize::from(layout)].ok_or_else(|| lacks(&wanted))
+    let current = Layout::current(&wanted)?;
+    let (_, _, layout) = RELEASES[current.0];
+    if current.is_in(*having) { Ok(values[usize::from(layout)]) } else { Err(lacks(&wanted)) }
+}
+
+/// The constants of an enum that some releases lack, each with its value and the set of those releases.
+pub(crate) type Lacking = [(&'static str, i64, u64)];
+
+/// Refuses a constant that the loaded release lacks, and might ignore in silence.
+pub(crate) fn check_value(method: &str, value: i64, lacking: &Lacking) -> Result<(), Error> {
+    check(method, lacking, &|constant| constant == value)
+}
+
+/// [`check_value`] for each bit that is set.
+pub(crate) fn check_mask(method: &str, mask: u64, lacking: &Lacking) -> Result<(), Error> {
+    check(method, lacking, &|constant| mask >> constant & 1 == 1)
+}
+
+fn check(method: &str, lacking: &Lacking, is_passed: &dyn Fn(i64) -> bool) -> Result<(), Error> {
+    let current = Layout::current(method)?;
+    match lacking.iter().find(|(_, value, releases)| current.is_in(*releases) && is_passed(*value)) {
+        Some((name, ..)) => Err(lacks(&format!("{name}, which was passed to {method},"))),
+        None => Ok(()),
+    }
 }

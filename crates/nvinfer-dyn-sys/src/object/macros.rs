@@ -57,21 +57,31 @@ macro_rules! enumeration {
 
 /// The constants of an enum that layouts number differently, with each layout's value.
 macro_rules! by_name {
-    ($name:ident { $($constant:ident = $values:expr,)* }) => {
+    ($name:ident { $($constant:ident = $values:tt in $having:literal,)* }) => {
         impl $name {
             /// The constant of this name, such as `"kSOME_FLAG"`, to pass to the loaded release.
             ///
             /// Releases disagree on some values of this enum, so those are not associated
-            /// constants. [`v8`], [`v10`], [`v11`] and [`rtx1`] list them.
+            /// constants.
             ///
             /// # Errors
-            /// If TensorRT cannot be loaded, or has no such constant in any minor release, or no
-            /// release has that name.
+            /// If TensorRT cannot be loaded, or the loaded release has no such constant.
             #[inline]
             pub fn named(name: &str) -> Result<Self, Error> {
-                let all = &[$((stringify!($constant), $values)),*];
+                let all = &[$((stringify!($constant), $values, $having)),*];
                 super::layout::constant(stringify!($name), name, all).map(Self)
             }
+        }
+    };
+}
+
+/// The associated constants of an enum that some releases lack, each with the set of those releases.
+macro_rules! lacking {
+    ($name:ident { $($constant:ident in $releases:literal,)* }) => {
+        impl $name {
+            const LACKING: &super::layout::Lacking = &[$(
+                (concat!(stringify!($name), "::", stringify!($constant)), Self::$constant.0 as i64, $releases),
+            )*];
         }
     };
 }

@@ -3,13 +3,14 @@
 
 mod call;
 mod convert;
-mod dims;
 mod factory;
 mod implemented;
 mod layout;
+mod lifetimes;
 #[macro_use]
 mod macros;
 mod owned;
+mod sizes;
 mod table;
 
 pub use convert::Elements;
@@ -29,12 +30,16 @@ mod generated {
 
     use super::{
         MSVC,
-        call::{Object, call, call_for_struct, find},
+        call::{Object, call, call_for_struct, find, is_false, is_null, never},
         convert::*,
         implemented::{Face, Implemented, answer, capability, delete, destroy},
+        layout::{check_mask, check_value},
+        lifetimes::{add_used, set_used},
+        owned::made,
         table::{Function, Table, constant, version},
     };
     use crate::Error;
+    use crate::reports::{Watch, report_c_string};
 
     dynload_core::generated!("types.rs");
     dynload_core::generated!("wires.rs");

@@ -1,10 +1,10 @@
 //! Ownership of the objects that TensorRT expects its user to `delete`.
 
-use core::{fmt, mem::ManuallyDrop, ops::Deref, ptr::NonNull};
+use core::ptr::{self, NonNull};
+use core::{ffi::c_void, fmt, mem::ManuallyDrop, ops::Deref};
 
-use dynload_core::vendor::log;
-
-use super::call::delete;
+use super::lifetimes::{Destructor, note_new, release};
+use crate::{Error, reports::Watch};
 
 /// With no driver, some releases add a base class's offset to a null pointer and return that
 /// (`0x228`). No system maps memory this low.
@@ -15,23 +15,21 @@ const LOWEST_ADDRESS: usize = 0x8000;
 pub trait Delete: Sealed {}
 
 pub trait Sealed {
-    /// Its row and its name.
-    const DESTRUCTOR: (u16, &str);
+    const DESTRUCTOR: Destructor;
 }
 
 /// An object that is deleted when this is dropped, like C++'s `std::unique_ptr`. An `IPluginV2` is
 /// told to `destroy()` itself instead.
 ///
-/// An object must be dropped before the one that made it. Local variables are, as Rust drops them
-/// last to first; the fields of a struct are dropped first to last.
+/// These may be dropped in any order. An object is deleted only once the objects that it made are
+/// gone, and those that go on using it: a parser stays for as long as its network has its weights.
 pub struct Owned<T: Delete>(NonNull<T>);
 
 impl<T: Delete> Owned<T> {
-    /// Takes over what a method such as `createNetworkV2` returned. `None` means that the method
-    /// failed, and has told the logger why.
+    /// Takes over what a method such as `createNetworkV2` returned. `None` is for a null.
     ///
     /// # Safety
-    /// The object must be the caller's to delete, and nothing may need it once this is dropped.
+    /// The object must be the caller's to delete, and no pointer to it may be used once this is dropped.
     pub unsafe fn from_raw(object: *mut T) -> Option<Self> {
         NonNull::new(object).filter(|_| object.addr() >= LOWEST_ADDRESS).map(Self)
     }
@@ -41,10 +39,40 @@ impl<T: Delete> Owned<T> {
         self.0.as_ptr()
     }
 
-    /// Gives up the object without deleting it.
+    /// Gives up the object without deleting it. The object that made it then stays too.
     pub fn into_raw(self) -> *mut T {
         ManuallyDrop::new(self).as_ptr()
     }
+}
+
+/// Ends a call that hands over a new object. If TensorRT reported an error too, the object is deleted.
+///
+/// # Safety
+/// As for [`Owned::from_raw`].
+pub(crate) unsafe fn adopt<T: Delete>(
+    watch: Watch,
+    name: &str,
+    maker: Option<*const c_void>,
+    object: *mut T,
+) -> Result<Owned<T>, Error> {
+    // SAFETY: the caller's promise.
+    let owned = unsafe { Owned::from_raw(object) }.ok_or_else(|| watch.failure(name))?;
+    note_new(object.cast(), maker);
+    watch.finish(name, owned, |_| false)
+}
+
+/// [`adopt`] for a method, which returns a pointer as in C++.
+///
+/// # Safety
+/// As for [`Owned::from_raw`].
+pub(crate) unsafe fn made<M, T: Delete>(
+    watch: Watch,
+    name: &str,
+    maker: &M,
+    object: *mut T,
+) -> Result<*mut T, Error> {
+    // SAFETY: the caller's promise.
+    unsafe { adopt(watch, name, Some(ptr::from_ref(maker).cast()), object) }.map(Owned::into_raw)
 }
 
 impl<T: Delete> Deref for Owned<T> {
@@ -58,11 +86,8 @@ impl<T: Delete> Deref for Owned<T> {
 
 impl<T: Delete> Drop for Owned<T> {
     fn drop(&mut self) {
-        let (row, name) = T::DESTRUCTOR;
-        // SAFETY: the object is ours to delete, and the row is its class's.
-        if let Err(why) = unsafe { delete(self.as_ptr().cast(), row, name) } {
-            log::warn!("an object is leaked: {why}");
-        }
+        // SAFETY: the object is ours to delete, and the destructor is its class's.
+        unsafe { release(self.as_ptr().cast(), T::DESTRUCTOR) }
     }
 }
 

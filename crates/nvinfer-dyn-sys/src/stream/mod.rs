@@ -4,12 +4,12 @@ mod device;
 mod reader;
 
 use core::{ffi::c_void, slice};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::Mutex;
 
 use crate::{
     Error, ErrorKind, IBuilder, IBuilderConfig, ICudaEngine, INetworkDefinition, IRuntime, IStreamReaderV2,
-    IStreamWriter, Owned, StreamWriter, checked,
+    IStreamWriter, Owned, StreamWriter, checked, plan,
 };
 use reader::Reader;
 
@@ -19,7 +19,7 @@ impl IBuilder {
     /// TensorRT 10.13 and later, and RTX, write as they go. Older releases make the plan in memory.
     ///
     /// # Errors
-    /// As for [`checked`], or if `sink` fails. It may then hold part of a plan.
+    /// If the build or `sink` fails. The sink may then hold part of a plan.
     ///
     /// # Safety
     /// As for [`buildSerializedNetwork`](Self::buildSerializedNetwork).
@@ -33,7 +33,8 @@ impl IBuilder {
         let (network, config) =
             (core::ptr::from_ref(network).cast_mut(), core::ptr::from_ref(config).cast_mut());
         let cannot_write = |why| stream_failed("write", &why);
-        let size = match IStreamWriter::implement(Writer(Shared::new((&mut sink, 0)))) {
+        // SAFETY: the writer is reclaimed below.
+        let size = match unsafe { IStreamWriter::borrowing(Writer(Shared::new((&mut sink, 0)))) } {
             // SAFETY: the caller's promise, and TensorRT uses the writer only during the call.
             Ok(writer) => unsafe {
                 let built = checked(|| self.buildSerializedNetworkToStream(network, config, writer.as_ptr()));
@@ -60,21 +61,24 @@ impl IRuntime {
     /// TensorRT 10.7 and later, and RTX, read it in parts. For older releases it is read into memory.
     ///
     /// # Errors
-    /// As for [`checked`], or if `source` fails.
+    /// If `source` fails, or TensorRT refuses the plan. The error then says which release built it.
     ///
     /// # Safety
-    /// The runtime must outlive the engine. A plan is code, and must come from someone you trust.
+    /// A plan is code, and must come from someone you trust.
     #[track_caller]
     pub unsafe fn read_plan(&self, mut source: impl Read + Seek + Send) -> Result<Owned<ICudaEngine>, Error> {
         let cannot_read = |why| stream_failed("read", &why);
         // A pipe that is opened as a file cannot seek, and is read into memory too.
         if let Ok(start) = source.stream_position() {
-            match IStreamReaderV2::implement(Reader::new(&mut source, start)) {
+            // SAFETY: the reader is reclaimed below.
+            match unsafe { IStreamReaderV2::borrowing(Reader::new(&mut source, start)) } {
                 // SAFETY: the caller's promise, and TensorRT uses the reader only during the call.
                 Ok(reader) => unsafe {
                     let engine = Owned::checked(|| self.deserializeCudaEngineFromStreamV2(reader.as_ptr()));
-                    reader.reclaim().finish().map_err(cannot_read)?;
-                    return engine;
+                    let source = reader.reclaim().finish().map_err(cannot_read)?;
+                    return engine.or_else(|error| {
+                        Err(plan::explain(error, &header(source, start).map_err(cannot_read)?))
+                    });
                 },
                 Err(why) if why.kind() == ErrorKind::MissingFunction => {}
                 Err(why) => return Err(why),
@@ -85,6 +89,13 @@ impl IRuntime {
         // SAFETY: the caller's promise, and TensorRT copies what it needs of the plan.
         unsafe { Owned::checked(|| self.deserializeCudaEngine(plan.as_ptr().cast(), plan.len())) }
     }
+}
+
+fn header(mut source: impl Read + Seek, start: u64) -> io::Result<Vec<u8>> {
+    let mut header = Vec::new();
+    source.seek(SeekFrom::Start(start))?;
+    source.take(plan::HEADER as u64).read_to_end(&mut header)?;
+    Ok(header)
 }
 
 fn stream_failed(verb: &str, why: &io::Error) -> Error {

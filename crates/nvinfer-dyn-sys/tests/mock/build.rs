@@ -59,7 +59,7 @@ pub static RELEASES: LazyLock<Vec<Release>> = LazyLock::new(|| {
 
 /// What the tests look for in a DLL, which exports nothing unasked.
 const EXPORTS: &str = "getInferLibVersion mock_call mock_config mock_constant mock_invoke mock_layer mock_list \
-    mock_new mock_pattern mock_take_journal mock_use_logger";
+    mock_misbehave mock_new mock_pattern mock_take_journal mock_use_logger";
 const EXPORTS_SINCE_10: &str = "mock_capability mock_use_monitor";
 
 fn source_file(name: &str) -> PathBuf {
@@ -90,15 +90,6 @@ impl Release {
             Origin::Records(_) => self.dir(),
             Origin::Tag(dir) => dir.clone(),
         }
-    }
-
-    /// The value that Rust has for this release's constant, such as `DataType::kHALF`.
-    pub fn constant(&self, path: &str) -> Option<i64> {
-        let in_module = format!("{}{}::{path}", if self.major == 1 { "rtx" } else { "v" }, self.major);
-        let mut values = CONSTANTS.iter().filter(|(own, _)| *own == path || *own == in_module).map(|it| it.1);
-        let first = values.next()?;
-        assert!(values.all(|other| other == first), "{path} has two values for {}", self.name);
-        Some(first)
     }
 
     /// A directory with the mock as TensorRT and as its parser, and a mock of the CUDA driver.
@@ -160,22 +151,16 @@ impl Release {
         flags.into_iter().chain(["-I".into(), include.into(), "-I".into(), dir.into()]).collect()
     }
 
-    /// C++ that compiles only if Rust has every constant right, and the layout of every struct
+    /// C++ that compiles only if Rust has every associated constant right, and the layout of every struct
     /// that is not converted.
     fn assertions(&self, headers: &Headers) -> Result<String, std::fmt::Error> {
         let mut out = String::new();
         for (path, cxx) in &headers.constants {
-            let enumeration = path.split("::").next().unwrap();
-            // Enums inside the classes that are not bound have no use in Rust, and constants.rs
-            // judges the two that are converted.
-            let is_bound = CONSTANTS.iter().any(|(own, _)| own.rsplit("::").nth(1) == Some(enumeration));
-            let is_converted = self.major == 8 && ["BuilderFlag", "LayerType"].contains(&enumeration);
-            match self.constant(path).filter(|_| !is_converted) {
-                Some(value) => writeln!(out, "static_assert(static_cast<long long>({cxx}) == {value});")?,
-                None if self.major == 8 && headers.deprecated.contains(path) => {}
-                None => {
-                    assert!(!is_bound || self.constant(path).is_some(), "{path} of {} is unbound", self.name)
-                }
+            // constants.rs judges those that are had by name, and the two enums that 8 converts.
+            let is_converted =
+                self.major == 8 && ["BuilderFlag:", "LayerType:"].iter().any(|it| path.starts_with(it));
+            if let Some((_, value)) = CONSTANTS.iter().find(|(own, _)| own == path && !is_converted) {
+                writeln!(out, "static_assert(static_cast<long long>({cxx}) == {value});")?;
             }
         }
         for Struct { name, size, align, offsets } in STRUCTS {

@@ -26,10 +26,11 @@ fn use_logger(logger: Logger) {
 
 /// How many of three steps the monitor allows.
 fn steps(watch: impl Fn(Progress<'_>) -> ControlFlow<()> + Send + Sync + 'static) -> i32 {
-    let monitor = ProgressMonitor::new(watch).unwrap();
-    describes_itself("IProgressMonitor", monitor.as_ptr().cast());
+    // The handle is a temporary, and the object must outlive it.
+    let monitor = ProgressMonitor::new(watch).unwrap().as_ptr();
+    describes_itself("IProgressMonitor", monitor.cast());
     // SAFETY: that is its signature.
-    unsafe { mock::<extern "C" fn(*mut IProgressMonitor) -> i32>("mock_use_monitor")(monitor.as_ptr()) }
+    unsafe { mock::<extern "C" fn(*mut IProgressMonitor) -> i32>("mock_use_monitor")(monitor) }
 }
 
 #[test]
@@ -91,7 +92,7 @@ fn a_monitor_follows_a_build_and_cancels_it_by_break_or_panic() {
             Progress::Finish { phase: "inner" },
         ];
         assert_eq!(*seen.lock().unwrap(), expected.map(|event| format!("{event:?}")));
-        assert_eq!(allowed, 1);
+        assert_eq!((allowed, Arc::strong_count(&seen)), (1, 2));
         assert_eq!(steps(|_| ControlFlow::Continue(())), 3);
         assert_eq!(steps(|_| panic!("in a monitor")), 0);
     });

@@ -38,9 +38,15 @@ int32_t getInferLibVersion() noexcept { return claimed_version; }
 
 unsigned char* mock_pattern(bool widely) {
     wide = widely;
-    // No float made of these bytes is a NaN, and no two arguments are alike.
-    for (size_t i = 0; i < sizeof pattern; ++i) pattern[i] = 1 + i * 7 % 61;
+    // No float made of these bytes is a NaN, and no two arguments are alike. As text, they have no
+    // slash, and end in a null.
+    for (size_t i = 0; i + 1 < sizeof pattern; ++i) pattern[i] = 1 + i * 7 % 43;
     return pattern;
+}
+
+void mock_misbehave(ILogger* logger, int bit) {
+    complaints = logger;
+    result_bit = bit;
 }
 
 char const* mock_take_journal() {

@@ -1,7 +1,7 @@
 //! What the tests need to know of a release's headers. This shares no code with the generator:
 //! it lists declarations, and leaves slots and forwarding to the compilers.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -17,8 +17,6 @@ pub struct Headers {
     pub classes: BTreeMap<String, Class>,
     /// The C++ spelling of each enum constant, by its Rust path.
     pub constants: BTreeMap<String, String>,
-    /// The paths of the constants that are.
-    pub deprecated: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -101,7 +99,6 @@ impl Headers {
                 let prefix = if qualified == "nvonnxparser::ErrorCode" { "Onnx" } else { "" };
                 for it in children.iter().filter(|it| it.get_kind() == EntityKind::EnumConstantDecl) {
                     let path = format!("{prefix}{}::{}", name(item), name(it));
-                    self.deprecated.extend(is_deprecated(it).then(|| path.clone()));
                     self.constants.insert(path, format!("{qualified}::{}", name(it)));
                 }
                 return;

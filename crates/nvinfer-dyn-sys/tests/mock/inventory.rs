@@ -14,8 +14,17 @@ pub struct Method {
     pub key: &'static str,
     pub field: usize,
     pub row: usize,
+    /// The type of its result.
+    pub result: &'static str,
     /// Calls it on an object of its class, and returns whether the result was the mock's.
     pub call: unsafe fn(*mut c_void, &mut Arguments) -> Result<bool, Error>,
+}
+
+impl Method {
+    /// `Class::name`
+    pub fn path(&self) -> String {
+        format!("{}::{}", self.class, self.key.split('(').next().unwrap())
+    }
 }
 
 /// Makes a call's arguments, and notes their sizes as recorder.h does.
@@ -59,9 +68,9 @@ macro_rules! call {
 }
 
 macro_rules! every_method {
-    ($([$class:ident, $key:literal, $field:literal, $row:literal $($method:tt)*],)*) => {
+    ($([$class:ident, $key:literal, $field:literal, $row:literal, $result:literal $($method:tt)*],)*) => {
         pub static METHODS: &[Method] =
-            &[$(Method { class: stringify!($class), key: $key, field: $field, row: $row, call: call!($class $($method)*) }),*];
+            &[$(Method { class: stringify!($class), key: $key, field: $field, row: $row, result: $result, call: call!($class $($method)*) }),*];
     };
 }
 
@@ -158,6 +167,18 @@ macro_rules! every_constant {
     ($($constant:path,)*) => {
         /// Each constant's path and value.
         pub static CONSTANTS: &[(&str, i64)] = &[$((stringify!($constant), $constant.0 as i64)),*];
+    };
+}
+
+macro_rules! every_named_enum {
+    ($($name:ident,)*) => {
+        /// What `named` gives for a constant's path, or `None` if its enum has no such function.
+        pub fn named(path: &str) -> Option<Result<i64, Error>> {
+            match path.split_once("::")? {
+                $((stringify!($name), name) => Some($name::named(name).map(|constant| constant.0.into())),)*
+                _ => None,
+            }
+        }
     };
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <stdexcept>
 #include <string>
 
 // What TensorRT 8 declares differently.
@@ -44,11 +45,15 @@ template <class Public> struct Object : Public {
     }
 };
 
+// The newest one, which the newest context is of.
+ICudaEngine* engine;
+
 bool is_x(char const* name) { return std::strcmp(name, "x") == 0; }
 
 struct Context : Mock_VExecutionContext {
     Dims shape = Dims{2, {-1, 3}};
     float *x = nullptr, *y = nullptr;
+    IOutputAllocator* allocator = nullptr;
 
     bool setInputShape(char const* name, Dims const& dims) noexcept override {
         shape = dims;
@@ -60,7 +65,23 @@ struct Context : Mock_VExecutionContext {
         (is_x(name) ? x : y) = static_cast<float*>(data);
         return true;
     }
+    ICudaEngine const& getEngine() const noexcept override { return *engine; }
+    int32_t getOptimizationProfile() const noexcept override { return 0; }
+    int64_t getMaxOutputSize(char const*) const noexcept override { return sizeof *y * shape.d[0] * shape.d[1]; }
+    bool setOutputAllocator(char const*, IOutputAllocator* given) noexcept override {
+        allocator = given;
+        return true;
+    }
+    IOutputAllocator* getOutputAllocator(char const*) noexcept override { return allocator; }
     bool enqueueV3(cudaStream_t stream) noexcept override {
+        if (allocator) {
+#if NV_TENSORRT_MAJOR == 8
+            y = static_cast<float*>(allocator->reallocateOutput("y", y, 1, 256));
+#else
+            y = static_cast<float*>(allocator->reallocateOutputAsync("y", y, 1, 256, stream));
+#endif
+            allocator->notifyShape("y", shape);
+        }
         // cuda.cpp's streams point to their own description.
         if (!x || !y || std::strcmp(reinterpret_cast<char const*>(stream), "stream") != 0) {
             return refuse("a tensor or the stream is missing");
@@ -79,7 +100,7 @@ struct Engine : Mock_VCudaEngine {
     }
     Dims getTensorShape(char const*) const noexcept override { return Dims{2, {-1, 3}}; }
     Dims getProfileShape(char const*, int32_t, OptProfileSelector select) const noexcept override {
-        return Dims{2, {select == OptProfileSelector::kOPT ? 2 : 4, 3}};
+        return Dims{2, {select == OptProfileSelector::kMIN ? 1 : select == OptProfileSelector::kOPT ? 2 : 4, 3}};
     }
     DataType getTensorDataType(char const*) const noexcept override { return DataType::kFLOAT; }
     TensorFormat getTensorFormat(char const*) const noexcept override {
@@ -99,7 +120,7 @@ struct Runtime : Mock_VRuntime {
             refuse("this is not a plan");
             return nullptr;
         }
-        return new Object<ICudaEngine>("engine", new Engine);
+        return engine = new Object<ICudaEngine>("engine", new Engine);
     }
 #if NV_TENSORRT_MAJOR == 1 || NV_TENSORRT_MAJOR * 100 + NV_TENSORRT_MINOR >= 1007
     ICudaEngine* deserializeCudaEngineV2(IStreamReaderV2& reader) noexcept override {
@@ -110,6 +131,30 @@ struct Runtime : Mock_VRuntime {
         return size < 0 ? nullptr : deserializeCudaEngine(plan, size);
     }
 #endif
+};
+
+struct ParserError : Mock_IParserError {
+    auto code() const noexcept -> decltype(Mock_IParserError::code()) override {
+        return decltype(code())::kUNSUPPORTED_NODE;
+    }
+    char const* desc() const noexcept override { return "no such thing"; }
+    int node() const noexcept override { return 3; }
+#if NV_TENSORRT_MAJOR != 8
+    char const* nodeName() const noexcept override { return "named"; }
+    char const* nodeOperator() const noexcept override { return "Zorkle"; }
+#endif
+};
+
+// Writes down its path. Like TensorRT 8's, it logs no error, and only keeps it.
+struct Parser : Mock_IParser {
+    ParserError error;
+    bool parse(void const* model, size_t, char const* path) noexcept override {
+        note(path ? path : "null");
+        say(ILogger::Severity::kVERBOSE, "Parsing node: logged [Zorkle]");
+        return std::strcmp(static_cast<char const*>(model), "fail") != 0;
+    }
+    int getNbErrors() const noexcept override { return 1; }
+    auto getError(int) const noexcept -> decltype(Mock_IParser::getError(0)) override { return &error; }
 };
 
 // Checks a factory's version, and notes its object argument.
@@ -128,6 +173,20 @@ bool accept(char const* factory, void* object, void* given, int32_t version, int
 } // namespace
 
 extern "C" {
+
+void* mock_parser(ILogger* given) {
+    logger = given;
+    return new Parser;
+}
+
+// The mock's classes are all noexcept, so this parser has a table of its own, whose every function throws.
+void* mock_throwing_parser() {
+    static void (*table[32])();
+    for (auto& function : table) function = [] { throw std::out_of_range("malformed"); };
+    return new void*{table};
+}
+
+IPluginRegistry* getPluginRegistry() noexcept { return static_cast<IPluginRegistry*>(mock_new("IPluginRegistry")); }
 
 int getNvOnnxParserVersion() NOEXCEPT { return NV_ONNX_PARSER_VERSION; }
 

@@ -12,8 +12,13 @@ mod constants;
 mod declarations;
 #[cfg(unix)]
 mod factories;
+mod failures;
 mod headers;
 mod inventory;
+#[cfg(unix)]
+mod lifetimes;
+#[cfg(unix)]
+mod methods;
 mod slots;
 mod source;
 mod stand_in;

@@ -15,6 +15,10 @@ alignas(16) inline unsigned char pattern[(RESULT + 1) * STRIDE];
 // Whether 64-bit arguments need all their bits.
 inline bool wide;
 
+// If these are set, each function logs an error, and returns all zeros or all ones.
+inline ILogger* complaints;
+inline int result_bit = -1;
+
 inline char journal[1 << 14];
 inline int written;
 
@@ -208,6 +212,19 @@ template <class T> constexpr size_t size_of = sizeof(T);
 template <class T> constexpr size_t size_of<T&> = sizeof(void*);
 template <> constexpr size_t size_of<void> = 0;
 
+// A result of all zeros or all ones. A reference is returned as a pointer is.
+template <class R> R filled() {
+    if constexpr (size_of<R> > 0 && size_of<R> <= sizeof(uint64_t)) {
+        // A bool has only two values.
+        static uint64_t bytes;
+        bytes = result_bit == 0 ? 0 : size_of<R> == 1 ? 1 : ~uint64_t{0};
+        struct Holder { R value; };
+        return reinterpret_cast<Holder*>(&bytes)->value;
+    } else {
+        return Value<R>::make(RESULT);
+    }
+}
+
 // Appends "function|arguments|the sizes of the arguments and the result;".
 template <class Signature> struct Recorder;
 template <class R, class... A> struct Recorder<R(A...)> {
@@ -222,7 +239,8 @@ template <class R, class... A> struct Recorder<R(A...)> {
         (note_number(size_of<A>), ...);
         note_number(size_of<R>);
         note(";");
-        return Value<R>::make(RESULT);
+        if (complaints) complaints->log(ILogger::Severity::kERROR, "the mock's reason");
+        return result_bit < 0 ? Value<R>::make(RESULT) : filled<R>();
     }
 };
 

@@ -5,6 +5,7 @@ use std::ffi::{CString, c_char, c_void};
 use nvinfer_dyn_sys::{Error, ErrorKind};
 
 use crate::build::Release;
+use crate::failures::FAIL_UNLESS_ZERO;
 use crate::inventory::{Arguments, METHODS, Method};
 use crate::values::Values;
 use crate::{journal, mock, new_object, with_each_mock};
@@ -53,7 +54,12 @@ fn every_call_arrives_as_it_does_from_cxx_or_is_an_error() {
         for wide in [false, true] {
             let values = Values::new(wide);
             let (mut reached, mut refused) = (0, 0);
-            for method in METHODS {
+            // methods.rs judges the two that do not arrive as they are called.
+            let differs = |it: &Method| {
+                it.key.starts_with("parseWithWeightDescriptors")
+                    || release.major == 8 && it.key.starts_with("setOutputAllocator")
+            };
+            for method in METHODS.iter().filter(|it| !differs(it)) {
                 let name = format!("{}::{} in {}", method.class, method.key, release.name);
                 match (from_cxx(release, method), from_rust(release, method, values)) {
                     (Some(cxx), Ok(rust)) => {
@@ -63,6 +69,13 @@ fn every_call_arrives_as_it_does_from_cxx_or_is_an_error() {
                     (Some(_), Err(error)) if error.kind() == ErrorKind::Unsupported => {
                         assert_eq!(journal(), "", "{name} was called with a value that does not fit");
                         refused += 1;
+                    }
+                    (Some(cxx), Err(_)) if FAIL_UNLESS_ZERO.contains(&&*method.path()) => {
+                        assert_eq!(journal(), cxx)
+                    }
+                    // The mask has kFP16, which only 8 and 10 have. constants.rs makes this call with others.
+                    (Some(_), Err(error)) if error.to_string().starts_with("BuilderFlag::kFP16,") => {
+                        assert!(method.key == "setFlags(_)" && ![8, 10].contains(&release.major), "{name}");
                     }
                     (None, Err(error)) => assert_eq!(error.kind(), ErrorKind::MissingFunction, "{name}"),
                     // Dropping cannot fail, so it must do nothing.

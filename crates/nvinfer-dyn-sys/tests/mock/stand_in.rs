@@ -69,6 +69,11 @@ pub fn tagged() -> Vec<(String, [u32; 3])> {
     releases.into_iter().filter_map(|it| Some((it.source?.remove("tag")?, it.version))).collect()
 }
 
+/// The path of each constant that any release has.
+pub fn constant_paths() -> impl Iterator<Item = &'static str> {
+    RECORDS["constants"].as_table().unwrap().keys().map(String::as_str)
+}
+
 /// One release's items in a section of the records.
 fn section<T: DeserializeOwned>(name: &str, version: [u32; 3]) -> BTreeMap<String, T> {
     let numbers = |text: &str| text.split('.').map(|it| it.parse().unwrap()).collect::<Vec<u32>>();

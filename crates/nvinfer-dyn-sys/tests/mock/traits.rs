@@ -122,6 +122,27 @@ fn a_panic_becomes_a_failure() {
             let key = functions(class).into_iter().find(|key| key.starts_with(name)).unwrap();
             assert_eq!(invoke(class, &key, object), result, "{class}::{key} in {}", release.name);
         }
+        for class in ["IPluginCreator", "IPluginCreatorV3One"] {
+            let Some(creator) = rust_object(class, true, &recording) else { continue };
+            let address: usize =
+                invoke(class, "getFieldNames()", creator).trim_matches(['=', ' ']).parse().unwrap();
+            // SAFETY: it is null, or the result of a method that returns this type.
+            let fields = unsafe { (address as *const PluginFieldCollection).as_ref() };
+            assert_eq!(fields.map(|fields| fields.nbFields), Some(0));
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs TensorRT's headers and libclang"]
+fn a_panic_in_a_method_with_no_result_fails_the_call_that_led_to_it() {
+    with_each_mock(|_| {
+        let recording = Recording::new(Values::new(false));
+        recording.panic();
+        let plugin = IPluginV2DynamicExt::implement(Full(recording)).unwrap().as_ptr();
+        // SAFETY: the plugin is alive, and panics before it reads the argument.
+        let error = unsafe { (*plugin).serialize(std::ptr::null_mut()) }.unwrap_err();
+        assert!(error.to_string().contains("serialize panicked"), "{error}");
     });
 }
 

@@ -49,16 +49,16 @@ unsafe fn fill(network: &INetworkDefinition) -> Result<(), Error> {
 }
 
 /// The size of the engine, if the monitor lets it be built.
-fn build(verdict: ControlFlow<()>) -> Result<Option<usize>, Error> {
+fn build(verdict: ControlFlow<()>) -> Result<usize, Error> {
     let logger = Logger::new(|_, message| *MESSAGES.lock().unwrap() += message)?;
     let monitor = ProgressMonitor::new(move |_| {
         EVENTS.fetch_add(1, Ordering::Relaxed);
         verdict
     })?;
     let builder = createInferBuilder(logger)?;
-    // SAFETY: each object is new and ours, and is dropped before those that it needs.
+    // SAFETY: each object is new and ours.
     unsafe {
-        let flags = 1 << rtx1::NetworkDefinitionCreationFlag::kSTRONGLY_TYPED.0;
+        let flags = 1 << NetworkDefinitionCreationFlag::named("kSTRONGLY_TYPED")?.0;
         let network = Owned::from_raw(builder.createNetworkV2(flags)?).unwrap();
         fill(&network)?;
         let config = Owned::from_raw(builder.createBuilderConfig()?).unwrap();
@@ -66,8 +66,7 @@ fn build(verdict: ControlFlow<()>) -> Result<Option<usize>, Error> {
         config.setMemoryPoolLimit(MemoryPoolType::kWORKSPACE, 5 << 30)?;
         assert_eq!(config.getMemoryPoolLimit(MemoryPoolType::kWORKSPACE)?, 5 << 30);
         assert_eq!(builder.platformHasFastFp16().unwrap_err().kind(), ErrorKind::MissingFunction);
-        let plan = Owned::from_raw(builder.buildSerializedNetwork(network.as_ptr(), config.as_ptr())?);
-        plan.map(|plan| plan.size()).transpose()
+        Owned::checked(|| builder.buildSerializedNetwork(network.as_ptr(), config.as_ptr()))?.size()
     }
 }
 
@@ -75,7 +74,7 @@ fn build(verdict: ControlFlow<()>) -> Result<Option<usize>, Error> {
 #[ignore = "needs TensorRT-RTX"]
 fn a_network_reads_back_and_builds_with_messages_and_progress() {
     with_each(&["tensorrt-rtx-1.7"], |_| {
-        assert!(build(ControlFlow::Continue(())).unwrap().unwrap() > size_of_val(&WEIGHTS));
+        assert!(build(ControlFlow::Continue(())).unwrap() > size_of_val(&WEIGHTS));
         assert!(EVENTS.load(Ordering::Relaxed) > 0);
         let messages = MESSAGES.lock().unwrap();
         assert!(messages.contains("rectifier"), "{messages}");
@@ -85,14 +84,16 @@ fn a_network_reads_back_and_builds_with_messages_and_progress() {
 #[test]
 #[ignore = "needs TensorRT-RTX"]
 fn a_monitor_cancels_a_build() {
-    with_each(&["tensorrt-rtx-1.7"], |_| assert_eq!(build(ControlFlow::Break(())).unwrap(), None));
+    with_each(&["tensorrt-rtx-1.7"], |_| {
+        assert_eq!(build(ControlFlow::Break(())).unwrap_err().kind(), ErrorKind::Failed)
+    });
 }
 
 #[test]
 #[cfg(unix)]
 #[ignore = "needs TensorRT-RTX 1.5"]
 fn the_oldest_rtx_layout_builds_too() {
-    with_each(&["tensorrt-rtx-1.5"], |_| assert!(build(ControlFlow::Continue(())).unwrap().is_some()));
+    with_each(&["tensorrt-rtx-1.5"], |_| assert!(build(ControlFlow::Continue(())).unwrap() > 0));
 }
 
 struct Panicking;
@@ -110,7 +111,7 @@ impl Write for Panicking {
 #[test]
 #[ignore = "needs TensorRT-RTX"]
 fn a_plan_goes_to_any_writer_whose_failure_is_the_error() {
-    // SAFETY: each object is new and ours, and is dropped before the one that made it.
+    // SAFETY: each object is new and ours.
     with_rtx(|| unsafe {
         let builder = createInferBuilder(Logger::to_log()?)?;
         let network = Owned::checked(|| builder.createNetworkV2(0))?;

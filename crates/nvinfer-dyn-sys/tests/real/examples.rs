@@ -5,12 +5,15 @@ use std::path::Path;
 use std::process::Command;
 
 use dynload_testkit::{Outcome, example, exit_code_unread, package, run};
+use nvinfer_dyn_sys::{Version, plan_release};
 
 use crate::{NO_DRIVER, onnx};
 
 const SHAPES: [&str; 2] = ["--shape", "x=1x3,2x3,8x3"];
+/// The header of a plan of TensorRT 10.4.0.
+pub const OLD_PLAN: &[u8] = b"ftrt\xef\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x0a\x04\0\x1a";
 
-fn without_device(name: &str, id: &str) -> Command {
+pub fn without_device(name: &str, id: &str) -> Command {
     let mut command = example(name);
     command.env("VIRTUAL_ENV", package(id)).env("CUDA_VISIBLE_DEVICES", "");
     command
@@ -30,6 +33,11 @@ fn an_onnx_model_becomes_a_plan_which_needs_a_device_to_run() {
     let outcome = build(command, dir.path(), &onnx::model("Relu"), &SHAPES);
     let plan = dir.path().join("model.plan");
     outcome.exits(0).prints(format!("({} bytes)", fs::metadata(&plan).unwrap().len()));
+    assert_eq!(plan_release(&fs::read(&plan).unwrap()), Some(Version::new(1, 7, 1)));
+    #[cfg(unix)]
+    run(without_device("run_engine", "tensorrt-rtx-1.5").arg(&plan))
+        .exits(1)
+        .complains("built by TensorRT-RTX 1.7.1, and 1.5.0 is loaded");
     for id in ["tensorrt-rtx-1.7", "tensorrt-lean-11"] {
         run(without_device("run_engine", id).arg(&plan)).exits(1).complains(NO_DRIVER);
     }
@@ -45,13 +53,17 @@ fn a_failure_is_told_and_leaves_the_old_plan_alone() {
         ("tensorrt-rtx-1.7", &good, &[], "give it --shape x="),
         #[cfg(unix)] // as for `failures`
         ("tensorrt-rtx-1.7", &good, &["--shape", "x=1x4"], "Error Code"),
+        #[cfg(unix)]
+        ("tensorrt-rtx-1.7", &good, &["--shape", "x=1x3,9x3,4x3"], "least, usual, greatest"),
+        ("tensorrt-rtx-1.7", &[], &[], "it is empty"),
+        ("tensorrt-rtx-1.7", &good, &["--plugin", "absent"], "cannot load the plugin library"),
         ("tensorrt-rtx-1.7", &good, &["--fp16"], "--fp16 needs TensorRT 8 or 10"),
         ("tensorrt-lean-11", &good, &SHAPES, "only runs engines"),
     ] {
         let dir = tempfile::tempdir().unwrap();
-        fs::write(dir.path().join("model.plan"), "old").unwrap();
+        fs::write(dir.path().join("model.plan"), OLD_PLAN).unwrap();
         build(without_device("build_engine", id), dir.path(), model, arguments).exits(1).complains(cause);
-        assert_eq!(fs::read(dir.path().join("model.plan")).unwrap(), b"old");
+        assert_eq!(fs::read(dir.path().join("model.plan")).unwrap(), OLD_PLAN);
         assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 2);
     }
 }

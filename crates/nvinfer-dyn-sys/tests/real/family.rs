@@ -21,6 +21,7 @@ fn a_runtime_with_no_driver_fails_in_tensorrts_words() {
 fn an_absent_plugin_library_fails_only_its_own_call() {
     with_each(&["tensorrt-rtx-1.7"], |_| {
         assert!(initLibNvInferPlugins.get().unwrap_err().to_string().contains("plugin library"));
+        assert!(!register_plugins(Logger::to_log().unwrap()).unwrap());
         assert!(getNvOnnxParserVersion.is_available());
         createInferBuilder(Logger::to_log().unwrap()).unwrap();
     });
@@ -59,7 +60,7 @@ fn extra_tensorrt_8_registers_and_makes_its_plugins_with_no_driver() {
                 )
             };
             assert!(checked(find).is_err());
-            assert!(initLibNvInferPlugins(logger.as_ptr().cast(), c"".as_ptr()));
+            assert!(register_plugins(logger).unwrap());
             let (data, type_) = (std::ptr::from_ref(&2_f32).cast(), PluginFieldType::kFLOAT32);
             let scale = PluginField { name: c"scale".as_ptr(), data, type_, length: 1 };
             let (creator, fields) =

@@ -8,7 +8,12 @@ mod failures;
 mod family;
 #[cfg(target_os = "linux")]
 mod gpu;
+mod lifetimes;
 mod onnx;
+#[cfg(unix)]
+mod overwriting;
+#[cfg(unix)]
+mod parser;
 mod plugin;
 #[cfg(unix)]
 mod recorder;

@@ -1,5 +1,8 @@
 //! As much of ONNX's schema as a small model needs. The tags are those of `onnx.proto`.
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use prost::Message;
 
 macro_rules! messages {
@@ -14,18 +17,38 @@ messages! {
         #[prost(int64, tag = "1")] ir_version: i64,
         #[prost(message, tag = "7")] graph: Option<Graph>,
         #[prost(message, tag = "8")] opset: Option<Opset>,
+        #[prost(message, tag = "25")] function: Option<Function>,
+    }
+    Function {
+        #[prost(string, tag = "1")] name: String,
+        #[prost(string, tag = "4")] input: String,
+        #[prost(string, tag = "5")] output: String,
+        #[prost(message, tag = "7")] node: Option<Node>,
+        #[prost(message, tag = "9")] opset: Option<Opset>,
     }
     Opset {
         #[prost(int64, tag = "2")] version: i64,
     }
     Graph {
         #[prost(message, repeated, tag = "1")] nodes: Vec<Node>,
+        #[prost(message, tag = "5")] initializer: Option<Initializer>,
         #[prost(message, tag = "11")] input: Option<Value>,
         #[prost(message, tag = "12")] output: Option<Value>,
     }
+    Initializer {
+        #[prost(int64, repeated, tag = "1")] extents: Vec<i64>,
+        #[prost(int32, tag = "2")] element: i32,
+        #[prost(string, tag = "8")] name: String,
+        #[prost(message, tag = "13")] external: Option<Entry>,
+        #[prost(int32, tag = "14")] location: i32,
+    }
+    Entry {
+        #[prost(string, tag = "1")] key: String,
+        #[prost(string, tag = "2")] value: String,
+    }
     Node {
         #[prost(string, repeated, tag = "1")] inputs: Vec<String>,
-        #[prost(string, tag = "2")] output: String,
+        #[prost(string, repeated, tag = "2")] outputs: Vec<String>,
         #[prost(string, tag = "4")] operator: String,
     }
     Value {
@@ -47,18 +70,48 @@ messages! {
     }
 }
 
-/// `y = operator(x + x)`, where `x` has any number of rows of three floats.
-pub fn model(operator: &str) -> Vec<u8> {
-    const FLOAT: i32 = 1;
+const FLOAT: i32 = 1;
+/// The file beside the model of [`write_with_weights`].
+pub const WEIGHTS: &str = "model.onnx.data";
+
+fn node(operator: &str, inputs: &[&str], output: &str) -> Node {
+    let inputs = inputs.iter().map(|&name| name.into()).collect();
+    Node { inputs, outputs: vec![output.into()], operator: operator.into() }
+}
+
+/// A model from `x` to `y`, which both have these rows of three floats.
+fn model_of(rows: Option<i64>, nodes: Vec<Node>, initializer: Option<Initializer>) -> Model {
     let value = |name: &str| {
-        let shape = Shape { extents: vec![Extent { fixed: None }, Extent { fixed: Some(3) }] };
+        let shape = Shape { extents: vec![Extent { fixed: rows }, Extent { fixed: Some(3) }] };
         let tensor = Tensor { element: FLOAT, shape: Some(shape) };
         Some(Value { name: name.into(), kind: Some(Kind { tensor: Some(tensor) }) })
     };
-    let nodes = vec![
-        Node { inputs: vec!["x".into(), "x".into()], output: "sum".into(), operator: "Add".into() },
-        Node { inputs: vec!["sum".into()], output: "y".into(), operator: operator.into() },
-    ];
-    let graph = Graph { nodes, input: value("x"), output: value("y") };
-    Model { ir_version: 8, graph: Some(graph), opset: Some(Opset { version: 17 }) }.encode_to_vec()
+    let graph = Graph { nodes, initializer, input: value("x"), output: value("y") };
+    Model { ir_version: 8, graph: Some(graph), opset: Some(Opset { version: 17 }), function: None }
+}
+
+/// `y = operator(x + x)`, where `x` has any number of rows.
+pub fn model(operator: &str) -> Vec<u8> {
+    model_of(None, vec![node("Add", &["x", "x"], "sum"), node(operator, &["sum"], "y")], None).encode_to_vec()
+}
+
+/// `y = Twice(x)`, where `Twice` is the model's own function.
+pub fn with_function() -> Vec<u8> {
+    let (name, input, output) = ("Twice".into(), "a".into(), "b".into());
+    let (body, opset) = (node("Add", &["a", "a"], "b"), Some(Opset { version: 17 }));
+    let function = Some(Function { name, input, output, node: Some(body), opset });
+    Model { function, ..model_of(Some(1), vec![node("Twice", &["x"], "y")], None) }.encode_to_vec()
+}
+
+/// Writes `y = x w` to `dir/model.onnx`, and `w`, whose nine values are all `weight`, to a file beside it.
+pub fn write_with_weights(dir: &Path, weight: f32) -> PathBuf {
+    const EXTERNAL: i32 = 1;
+    let external = Some(Entry { key: "location".into(), value: WEIGHTS.into() });
+    let w =
+        Initializer { extents: vec![3, 3], element: FLOAT, name: "w".into(), external, location: EXTERNAL };
+    let model = model_of(Some(1), vec![node("MatMul", &["x", "w"], "y")], Some(w));
+    fs::create_dir_all(dir).unwrap();
+    fs::write(dir.join(WEIGHTS), weight.to_le_bytes().repeat(9)).unwrap();
+    fs::write(dir.join("model.onnx"), model.encode_to_vec()).unwrap();
+    dir.join("model.onnx")
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use nvinfer_dyn_sys::{
@@ -16,9 +17,9 @@ use crate::{onnx, with_rtx};
 
 const NAME: &CStr = c"RustOperator";
 
-/// Keeps the layer's name and the phase of each request.
+/// Keeps the layer's name and the phase of each request. With the flag, it panics.
 #[derive(Default)]
-struct Creator(Mutex<Vec<(CString, TensorRTPhase)>>);
+struct Creator(Mutex<Vec<(CString, TensorRTPhase)>>, AtomicBool);
 
 impl PluginCreatorV3One for Creator {
     unsafe fn createPlugin(
@@ -33,6 +34,7 @@ impl PluginCreatorV3One for Creator {
     }
 
     unsafe fn getFieldNames(&self) -> *const PluginFieldCollection {
+        assert!(!self.1.load(Relaxed), "on purpose");
         const { &PluginFieldCollection { nbFields: 0, fields: null() } }
     }
 
@@ -52,7 +54,7 @@ impl PluginCreatorV3One for Creator {
 #[test]
 #[ignore = "needs TensorRT-RTX"]
 fn the_parser_finds_a_rust_creator_and_asks_it_for_a_plugin() {
-    // SAFETY: each object is new and ours, and is dropped before the one that made it. The creator
+    // SAFETY: each object is new and ours. The creator
     // is never freed.
     with_rtx(|| unsafe {
         let logger = Logger::to_log()?;
@@ -64,9 +66,16 @@ fn the_parser_finds_a_rust_creator_and_asks_it_for_a_plugin() {
 
         let network = Owned::checked(|| builder.createNetworkV2(0))?;
         let (parser, model) = (nvinfer::createParser(&network, logger)?, onnx::model(NAME.to_str()?));
-        let error = checked(|| parser.parse(model.as_ptr().cast(), model.len(), null())).unwrap_err();
+        let error = parser.parse(model.as_ptr().cast(), model.len(), null()).unwrap_err();
         assert!(error.to_string().contains("RustOperator"), "{error}");
         assert_eq!(*creator.0.lock().unwrap(), [(c"node_of_y".into(), TensorRTPhase::kBUILD)]);
+
+        // The parser follows the pointer to the fields with no check.
+        creator.1.store(true, Relaxed);
+        let network = Owned::checked(|| builder.createNetworkV2(0))?;
+        let parser = nvinfer::createParser(&network, logger)?;
+        let error = parser.parse(model.as_ptr().cast(), model.len(), null()).unwrap_err();
+        assert!(error.to_string().contains("getFieldNames panicked"), "{error}");
         Ok(())
     });
 }

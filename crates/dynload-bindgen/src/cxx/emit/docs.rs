@@ -52,14 +52,30 @@ fn span(first: &Release, last: &Release, next: Option<&Release>, is_whole: bool)
 
 /// A link to the class's page in the vendor's reference, or nothing for a class that has none.
 pub(super) fn reference(recipe: &Recipe, class: &Class) -> String {
-    let found =
-        recipe.references.iter().find_map(|(module, root)| Some((root, class.qualified.get(module)?)));
-    let ours =
-        |name: &str| name.split_once("::").is_some_and(|(it, _)| recipe.namespaces.iter().any(|n| n == it));
-    match found {
-        Some((root, name)) if ours(name) => format!(" See [`{name}`]({root}{}).", doxygen_page(name)),
-        _ => String::new(),
-    }
+    let link = |(name, address)| format!(" See [`{name}`]({address}).");
+    page(recipe, class, |_| true).map(link).unwrap_or_default()
+}
+
+/// The releases that have a method, and a link to it in the reference of one of them.
+pub(super) fn method(api: &Api, recipe: &Recipe, class: &str, name: &str, present: Presence) -> String {
+    // A reference describes the newest release of its layout.
+    let describes_it = |layout: &str| {
+        let newest = api.releases.iter().rposition(|it| api.layouts[it.layout].name == layout);
+        newest.is_some_and(|i| present.having >> i & 1 == 1)
+    };
+    let page =
+        api.classes.get(class).and_then(|it| page(recipe, it, describes_it).or(page(recipe, it, |_| true)));
+    // Doxygen's anchors are hashes that change with a signature, so the link has the heading's text.
+    let link = |(_, address)| format!(" See [the reference]({address}#:~:text={name}%28%29).");
+    presence(api, present) + &page.map(link).unwrap_or_default()
+}
+
+/// A class's qualified name and the address of its page, for the first layout that is `suitable`.
+fn page<'a>(recipe: &Recipe, class: &'a Class, suitable: impl Fn(&str) -> bool) -> Option<(&'a str, String)> {
+    let mut references = recipe.references.iter().filter(|(layout, _)| suitable(layout));
+    let (root, name) = references.find_map(|(layout, root)| Some((root, class.qualified.get(layout)?)))?;
+    let (namespace, _) = name.split_once("::")?;
+    recipe.namespaces.iter().any(|it| it == namespace).then(|| (&**name, root.clone() + &doxygen_page(name)))
 }
 
 fn doxygen_page(class: &str) -> String {

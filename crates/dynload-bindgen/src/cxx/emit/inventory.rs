@@ -4,16 +4,17 @@ use std::fmt::Write;
 
 use anyhow::Result;
 
-use super::{Slots, declarations, identifier, traits, types};
+use super::{Slots, declarations, identifier, traits};
 use crate::cxx::{
     api::Api,
     facts::{DESTRUCTOR, name_in},
 };
 
 pub(super) fn all(api: &Api, slots: &Slots) -> Result<String> {
-    let mut out = "\n// Class, key, field and row.\nevery_method! {\n".to_owned();
+    let mut out = "\n// Class, key, field, row and result.\nevery_method! {\n".to_owned();
     for ((class, key), method) in &api.methods {
-        write!(out, "    [{class}, \"{key}\", {}, {}", method.field, slots.start(&method.row))?;
+        let (row, result) = (slots.start(&method.row), api.resolve(&method.signature.result).rust());
+        write!(out, "    [{class}, \"{key}\", {}, {row}, \"{result}\"", method.field)?;
         if key != DESTRUCTOR {
             let blanks = vec!["_"; method.signature.parameters.len()].join(" ");
             write!(out, ", {}({blanks})", identifier(&method.name))?;
@@ -38,11 +39,11 @@ pub(super) fn all(api: &Api, slots: &Slots) -> Result<String> {
         for constant in enumeration.constants.iter().filter(|it| it.everywhere.is_some()) {
             writeln!(out, "    {name}::{},", constant.name)?;
         }
-        for (i, layout) in api.layouts.iter().enumerate() {
-            for (constant, _) in types::listed(enumeration, i) {
-                writeln!(out, "    {}::{name}::{constant},", layout.module)?;
-            }
-        }
+    }
+
+    writeln!(out, "}}\n\nevery_named_enum! {{")?;
+    for (name, _) in api.enums.iter().filter(|(_, it)| it.has_names()) {
+        writeln!(out, "    {name},")?;
     }
 
     writeln!(out, "}}\n\nevery_struct! {{")?;

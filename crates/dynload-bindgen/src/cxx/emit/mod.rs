@@ -4,8 +4,10 @@
 //! one call of a shared function with its row of a table, and a trait's table is generic code.
 
 mod classes;
+mod constants;
 mod docs;
 mod inventory;
+mod methods;
 mod slots;
 mod traits;
 mod types;
@@ -22,7 +24,7 @@ pub(super) fn files(api: &Api, recipe: &Recipe) -> Result<Vec<Output>> {
         ("types.rs", types::public(api)?),
         ("wires.rs", types::wires(api, recipe)?),
         ("classes.rs", classes::all(api, recipe, &slots)?),
-        ("traits.rs", traits::all(api, &slots)?),
+        ("traits.rs", traits::all(api, recipe, &slots)?),
         ("slots.rs", slots.text(api)?),
         ("inventory.rs", inventory::all(api, &slots)?),
     ];

@@ -8,17 +8,18 @@ use super::{Slots, declarations, docs, identifier, types::invalid};
 use crate::cxx::{
     api::{Answer, Api, Bridge, Crossing, Interface, Virtual},
     facts::{Body, Variable, name_in},
+    recipe::Recipe,
     ty::Type,
 };
 
-pub(super) fn all(api: &Api, slots: &Slots) -> Result<String> {
+pub(super) fn all(api: &Api, recipe: &Recipe, slots: &Slots) -> Result<String> {
     let mut out = String::new();
     for (class, interface) in &api.interfaces {
-        declaration(&mut out, api, class, interface)?;
+        declaration(&mut out, api, recipe, class, interface)?;
         if api.classes.contains_key(class) {
             constructor(&mut out, class, interface)?;
         }
-        table(&mut out, api, slots, class, interface)?;
+        table(&mut out, api, recipe, slots, class, interface)?;
     }
     Ok(out)
 }
@@ -42,7 +43,13 @@ fn arrow(result: &Type) -> String {
     if result.is_void() { String::new() } else { format!(" -> {}", result.rust()) }
 }
 
-fn declaration(out: &mut String, api: &Api, class: &str, interface: &Interface) -> Result<()> {
+fn declaration(
+    out: &mut String,
+    api: &Api,
+    recipe: &Recipe,
+    class: &str,
+    interface: &Interface,
+) -> Result<()> {
     let name = &interface.name;
     match api.interfaces.iter().find(|(_, it)| it.recipe.capabilities.iter().any(|it| it == class)) {
         Some((_, whole)) => {
@@ -65,7 +72,7 @@ fn declaration(out: &mut String, api: &Api, class: &str, interface: &Interface) 
             }
             _ => ";".to_owned(),
         };
-        writeln!(out, "    /// {}", docs::presence(api, method.presence))?;
+        writeln!(out, "    /// {}", docs::method(api, recipe, class, name_in(key), method.presence))?;
         writeln!(
             out,
             "    unsafe fn {}(&self{}){}{body}",
@@ -89,29 +96,41 @@ fn literal(api: &Api, ty: &Type, value: i64) -> String {
 
 fn constructor(out: &mut String, class: &str, interface: &Interface) -> Result<()> {
     let Interface { name, recipe, .. } = interface;
-    let (passed, lifetime) =
-        (recipe.passed_as.as_deref().unwrap_or(class), if recipe.borrows { "" } else { " + 'static" });
-    let tables: Vec<_> = [class].into_iter().chain(recipe.capabilities.iter().map(String::as_str)).collect();
-    let tables: Vec<_> = tables.iter().map(|it| format!("{it}_table::<T>()?")).collect();
-    Ok(write!(
+    let passed = recipe.passed_as.as_deref().unwrap_or(class);
+    let tables = [class].into_iter().chain(recipe.capabilities.iter().map(String::as_str));
+    let tables: Vec<_> = tables.map(|it| format!("{it}_table::<T>()?")).collect();
+    let rest = format!(
+        "(value: T) -> Result<Implemented<{passed}, T>, Error> {{
+        Ok(Implemented::new(value, vec![{}]))
+    }}",
+        tables.join(", ")
+    );
+    writeln!(
         out,
         "impl {class} {{
     /// Makes a C++ object whose methods are those of `value`.
     ///
     /// # Errors
     /// If the library cannot be loaded, or the loaded release has no such interface.
-    {} fn implement<T: {name}{lifetime}>(value: T) -> Result<Implemented<{passed}, T>, Error> {{
-        Ok(Implemented::new(value, vec![{}]))
-    }}
-}}
-",
+    {} fn implement<T: {name} + 'static>{rest}",
         visibility(interface),
-        tables.join(", ")
-    )?)
+    )?;
+    if recipe.borrows {
+        writeln!(out, "    /// The object must be reclaimed before what `value` borrows is gone.")?;
+        writeln!(out, "    pub(crate) unsafe fn borrowing<T: {name}>{rest}")?;
+    }
+    Ok(writeln!(out, "}}")?)
 }
 
-fn table(out: &mut String, api: &Api, slots: &Slots, class: &str, interface: &Interface) -> Result<()> {
-    let mut thunks = Thunks { api, class, interface, text: String::new(), count: 0 };
+fn table(
+    out: &mut String,
+    api: &Api,
+    recipe: &Recipe,
+    slots: &Slots,
+    class: &str,
+    interface: &Interface,
+) -> Result<()> {
+    let mut thunks = Thunks { api, recipe, class, interface, text: String::new(), count: 0 };
     let mut rows = String::new();
     for (key, row) in &interface.entries {
         let forms = row.forms.iter().map(|answer| thunks.answer(name_in(key), answer));
@@ -125,6 +144,7 @@ fn table(out: &mut String, api: &Api, slots: &Slots, class: &str, interface: &In
 /// Writes the functions that one interface's table needs.
 struct Thunks<'a> {
     api: &'a Api,
+    recipe: &'a Recipe,
     class: &'a str,
     interface: &'a Interface,
     text: String,
@@ -176,13 +196,20 @@ impl Thunks<'_> {
             arguments += &format!(", {argument}");
             parameters.push((name, ty));
         }
-        let call = format!("{}::{}(this{arguments})", self.interface.name, name_in(key));
+        let label = format!("{}::{name}", self.class);
+        let mut call = format!("{}::{}(this{arguments})", self.interface.name, name_in(key));
+        if let Some(text) = self.recipe.reports.get(&label) {
+            call = format!("{{ report_c_string({text}); {call} }}");
+        }
         let (result, value) = match &bridge.result {
             Crossing::Value(wire) => (wire, format!("convert({call})")),
             Crossing::Dropped(wire) => (wire, format!("{{ {call}; Ok(()) }}")),
             _ => (&signature.result, format!("Ok({call})")),
         };
-        let (label, failure) = (format!("{}::{name}", self.class), invalid(self.api, result));
+        let failure = match self.recipe.never_null.contains(&label) {
+            true => format!("const {{ &core::mem::zeroed::<{}>() }}", result.innermost()),
+            false => invalid(self.api, result),
+        };
         self.function(
             name,
             &parameters,

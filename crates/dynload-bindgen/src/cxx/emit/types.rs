@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result};
 
-use super::{docs, identifier};
+use super::{constants, identifier};
 use crate::cxx::{
-    api::{Api, Constant, Enum, Wire},
+    api::{Api, Wire},
     facts::Variable,
     recipe::Recipe,
     ty::Type,
@@ -29,58 +29,9 @@ pub(super) fn public(api: &Api) -> Result<String> {
         }
     }
     for (name, it) in &api.enums {
-        enumeration(&mut out, api, name, it)?;
-    }
-    for i in 0..api.layouts.len() {
-        module(&mut out, api, i)?;
+        constants::enumeration(&mut out, api, name, it)?;
     }
     Ok(out)
-}
-
-fn enumeration(out: &mut String, api: &Api, name: &str, Enum { inner, constants, .. }: &Enum) -> Result<()> {
-    let mut table = "| Constant | Value | Releases |\\n|---|---|---|".to_owned();
-    for Constant { name, everywhere, values, presence } in constants {
-        let each = values.iter().map(|(i, value)| format!("{value} in `{}`", api.layouts[*i].module));
-        let value = everywhere.map_or_else(|| each.collect::<Vec<_>>().join(", "), |it| it.to_string());
-        write!(table, "\\n\\\n    | `{name}` | {value} | {} |", docs::presence(api, *presence))?;
-    }
-    writeln!(out, "\nenumeration!(\"{table}\"\n{name}: {} {{", inner.rust())?;
-    for constant in constants {
-        if let Some(value) = constant.everywhere {
-            writeln!(out, "    {} = {value},", constant.name)?;
-        }
-    }
-    writeln!(out, "}});")?;
-    if constants.iter().any(|it| it.everywhere.is_none()) {
-        writeln!(out, "by_name!({name} {{")?;
-        for constant in constants {
-            let values: Vec<_> = (0..api.layouts.len()).map(|i| constant.values.get(&i)).collect();
-            writeln!(out, "    {} = {values:?},", constant.name)?;
-        }
-        writeln!(out, "}});")?;
-    }
-    Ok(())
-}
-
-/// The constants of an enum that a layout's module lists, with their values.
-pub(super) fn listed(enumeration: &Enum, layout: usize) -> impl Iterator<Item = (&str, i64)> {
-    let listed = enumeration.constants.iter().filter(|it| enumeration.moves || it.everywhere.is_none());
-    listed.filter_map(move |it| Some((&*it.name, *it.values.get(&layout)?)))
-}
-
-fn module(out: &mut String, api: &Api, layout: usize) -> Result<()> {
-    let members = api.releases.iter().enumerate().filter(|(_, it)| it.layout == layout);
-    let releases = docs::releases(api, members.map(|(i, _)| 1 << i).sum());
-    writeln!(out, "\n/// The constants that are not right for every release, as {releases} takes them.")?;
-    writeln!(out, "pub mod {} {{", api.layouts[layout].module)?;
-    for (name, it) in api.enums.iter().filter(|(_, it)| listed(it, layout).next().is_some()) {
-        writeln!(out, "    /// Values of [`{name}`](crate::{name}).\n    pub mod {name} {{")?;
-        for (constant, value) in listed(it, layout) {
-            writeln!(out, "        pub const {constant}: crate::{name} = crate::{name}({value});")?;
-        }
-        writeln!(out, "    }}")?;
-    }
-    Ok(writeln!(out, "}}")?)
 }
 
 pub(super) fn wires(api: &Api, recipe: &Recipe) -> Result<String> {

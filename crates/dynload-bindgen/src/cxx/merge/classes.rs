@@ -31,9 +31,7 @@ impl Merge<'_> {
         for (name, class) in &mut self.api.classes {
             if let Some(own) = release.facts.classes.get(name) {
                 class.presence.add(release.bit, release.deprecates(name));
-                class
-                    .qualified
-                    .insert(self.api.layouts[release.layout].module.clone(), own.qualified.clone());
+                class.qualified.insert(self.api.layouts[release.layout].name.clone(), own.qualified.clone());
             }
         }
     }

@@ -15,7 +15,7 @@ use crate::cxx::{
 
 /// The name of a layout's own form of a public type.
 pub(super) fn wire_name(public: &str, layout: &Layout) -> String {
-    format!("{public}_{}", layout.module)
+    format!("{public}_{}", layout.name)
 }
 
 /// Adds the enums that a release other than a legacy one has.
@@ -24,7 +24,7 @@ pub(super) fn number(api: &mut Api, members: &[Member<'_>]) -> Result<()> {
         for (name, inner) in &release.facts.enums {
             if !api.enums.contains_key(name) && is_needed(members, name) {
                 let mut constants = gather(members, name)?;
-                let moves = settle(&mut constants, &api.layouts);
+                settle(&mut constants, &api.layouts);
                 for (i, layout) in api.layouts.iter().enumerate() {
                     let values = renumber(&mut constants, i);
                     if values.iter().any(|(public, own)| public != own) {
@@ -34,7 +34,7 @@ pub(super) fn number(api: &mut Api, members: &[Member<'_>]) -> Result<()> {
                 }
                 constants.retain(|it| !is_obsolete(members, &format!("{name}::{}", it.name)));
                 constants.sort_by_key(|it| it.everywhere.or(it.values.values().next().copied()));
-                api.enums.insert(name.clone(), Enum { inner: inner.clone(), constants, moves });
+                api.enums.insert(name.clone(), Enum { inner: inner.clone(), constants });
             }
         }
     }
@@ -75,21 +75,18 @@ fn gather(members: &[Member<'_>], enumeration: &str) -> Result<Vec<Constant>> {
 }
 
 /// Finds the constants that are right to pass to any deciding layout. One that a layout lacks is
-/// not, if that layout gives its value to another. Returns whether any is not.
-fn settle(constants: &mut [Constant], layouts: &[Layout]) -> bool {
+/// not, if that layout gives its value to another.
+fn settle(constants: &mut [Constant], layouts: &[Layout]) {
     let deciding = |constant: &Constant| -> BTreeMap<usize, i64> {
         constant.values.iter().filter(|(i, _)| layouts[**i].decides).map(|(i, value)| (*i, *value)).collect()
     };
     let all: Vec<_> = constants.iter().map(deciding).collect();
-    let mut moves = false;
     for (constant, own) in constants.iter_mut().zip(&all) {
         constant.everywhere = own.values().next().copied().filter(|value| {
             own.values().all(|other| other == value)
                 && !all.iter().flatten().any(|(layout, other)| other == value && !own.contains_key(layout))
         });
-        moves |= constant.everywhere.is_none() && !own.is_empty();
     }
-    moves
 }
 
 /// Replaces one layout's own values by public ones, and returns the pairs. A constant that is not

@@ -16,7 +16,7 @@ use super::{
     recipe::{self, Recipe},
 };
 
-/// The module, and the layout, of the headers on the machine.
+/// The layout of the headers on the machine.
 const MACHINE: &str = "machine";
 
 /// One release, with its place in the [`Api`].
@@ -58,8 +58,8 @@ struct Merge<'a> {
 pub(super) fn union(recipe: &Recipe, releases: &[Headers]) -> Result<(Api, Vec<String>)> {
     ensure!(releases.len() <= Releases::BITS as usize, "there are more releases than bits in a set of them");
     let mut api = Api::default();
-    for recipe::Layout { module, title, legacy, .. } in &recipe.layouts {
-        api.layouts.push(Layout { module: module.clone(), title: title.clone(), decides: !legacy });
+    for recipe::Layout { name, title, legacy, .. } in &recipe.layouts {
+        api.layouts.push(Layout { name: name.clone(), title: title.clone(), decides: !legacy });
     }
     let mut members = Vec::new();
     for (i, headers) in releases.iter().enumerate() {
@@ -69,7 +69,7 @@ pub(super) fn union(recipe: &Recipe, releases: &[Headers]) -> Result<(Api, Vec<S
         if matches!(headers.origin, Origin::Machine) {
             let title = family.map_or("release", |family| &family.title).to_owned();
             layout = Some(api.layouts.len());
-            api.layouts.push(Layout { module: MACHINE.to_owned(), title, decides: false });
+            api.layouts.push(Layout { name: MACHINE.to_owned(), title, decides: false });
         }
         let layout = layout.with_context(|| format!("release {major}.{minor} needs a [[cxx.layout]]"))?;
         // The oldest patch release that we have read also speaks for those before it.

@@ -17,17 +17,13 @@ use super::with_8;
 
 struct Output {
     stream: Arc<CudaStream>,
-    /// The most bytes that the output can take. 8.5.3 asks for the size of the run before, and then
-    /// writes this run's, from C++ too.
-    bound: u64,
     buffer: Mutex<Option<CudaSlice<i32>>>,
     shape: Mutex<Option<(String, Dims)>>,
 }
 
 impl OutputAllocator for Output {
     unsafe fn reallocateOutput(&self, _: *const c_char, _: *mut c_void, size: u64, _: u64) -> *mut c_void {
-        let buffer =
-            self.stream.alloc_zeros((size.max(self.bound) as usize).div_ceil(size_of::<i32>())).unwrap();
+        let buffer = self.stream.alloc_zeros((size as usize).div_ceil(size_of::<i32>())).unwrap();
         address(self.buffer.lock().unwrap().insert(buffer))
     }
 
@@ -48,10 +44,11 @@ fn gpu_an_output_whose_size_depends_on_the_data_arrives_through_an_allocator() {
         design.allow([&[2, 3]; 3])?;
         design.end_with(&*checked(|| design.network.addNonZero(design.x))?)?;
         let engine = Engine::load(design.plan()?)?;
-        let bound = engine.context.getMaxOutputSize(c"y".as_ptr())?.try_into()?;
-        let output = Output { stream: engine.stream.clone(), bound, buffer: None.into(), shape: None.into() };
+        let output = Output { stream: engine.stream.clone(), buffer: None.into(), shape: None.into() };
         let output = IOutputAllocator::implement(output)?;
         checked(|| engine.context.setOutputAllocator(c"y".as_ptr(), output.as_ptr()))?;
+        assert_eq!(engine.context.getOutputAllocator(c"y".as_ptr())?, output.as_ptr());
+        // The allocator gives only what it is asked for, and each run has more to write than the last.
         // The rows of the values that are not zero, and then their columns.
         for (x, places) in [
             ([0., 5., 0., 0., 0., -1.], &[0, 1, 1, 2][..]),
@@ -61,7 +58,7 @@ fn gpu_an_output_whose_size_depends_on_the_data_arrives_through_an_allocator() {
             let (name, shape) = output.shape.lock().unwrap().take().unwrap();
             assert_eq!((&*name, shape.extents()), ("y", Some(&[2, places.len() as i64 / 2][..])));
             let found = engine.stream.clone_dtoh(output.buffer.lock().unwrap().as_ref().unwrap())?;
-            assert_eq!(&found[..places.len()], places);
+            assert_eq!(found.get(..places.len()), Some(places));
         }
         Ok(())
     });

@@ -51,11 +51,11 @@ pub fn address<T>(buffer: &CudaSlice<T>) -> *mut c_void {
     buffer.device_ptr(buffer.stream()).0 as _
 }
 
-/// A network that is being made. The fields are in the order in which they must be dropped.
+/// A network that is being made.
 pub struct Design {
-    pub config: Owned<IBuilderConfig>,
-    pub network: Owned<INetworkDefinition>,
     pub builder: Owned<IBuilder>,
+    pub network: Owned<INetworkDefinition>,
+    pub config: Owned<IBuilderConfig>,
     pub x: *mut ITensor,
 }
 
@@ -120,11 +120,11 @@ impl Design {
     }
 }
 
-/// An engine that is ready to run. The fields are in the order in which they must be dropped.
+/// An engine that is ready to run. Each field is dropped before the one that it made.
 pub struct Engine {
-    pub context: Owned<IExecutionContext>,
-    pub engine: Owned<ICudaEngine>,
     _runtime: Owned<IRuntime>,
+    pub engine: Owned<ICudaEngine>,
+    pub context: Owned<IExecutionContext>,
     pub stream: Arc<CudaStream>,
 }
 

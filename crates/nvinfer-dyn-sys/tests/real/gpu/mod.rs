@@ -2,6 +2,7 @@
 
 mod allocators;
 mod engine;
+mod failures;
 mod models;
 mod observers;
 mod plugins;

@@ -8,8 +8,8 @@ use anyhow::Result;
 use dynload_testkit::{example, run, tensorrt_8};
 
 use super::engine::{Engine, distance};
-use super::with_8_after;
-use crate::examples;
+use super::{with_8, with_8_after};
+use crate::{examples, onnx};
 
 const PIXELS: usize = 3 * 224 * 224;
 const CLASSES: usize = 1000;
@@ -63,4 +63,26 @@ fn gpu_one_engine_serves_batches_of_any_size() {
 #[ignore = "needs TensorRT 8.5.3 and a GPU"]
 fn gpu_the_examples_build_and_run_an_engine_on_8() {
     examples::build_and_run(tensorrt_8().path());
+}
+
+#[test]
+#[ignore = "needs TensorRT 8.5.3 and a GPU"]
+fn gpu_build_engine_keeps_its_timings_for_the_next_build() {
+    with_8(|| {
+        onnx::write_with_weights(".".as_ref(), 1.0);
+        let build = |plan, cache| {
+            run(example("build_engine").args(["model.onnx", plan, "--timing-cache", cache, "-v"]))
+        };
+        // New timings would differ, but the entries may come in another order.
+        let [first, second] = [(); 2].map(|()| {
+            build("model.plan", "timings").exits(0).complains("Global timing cache in use");
+            let mut bytes = fs::read("timings").unwrap();
+            bytes.sort();
+            bytes
+        });
+        assert!(first == second);
+        build("timings", "other").exits(1).complains("not a plan");
+        build("other", "model.plan").exits(1).complains("not a timing cache");
+        Ok(())
+    });
 }

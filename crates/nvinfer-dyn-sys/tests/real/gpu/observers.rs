@@ -48,7 +48,7 @@ fn gpu_a_profiler_hears_of_each_layer() {
 
 #[test]
 #[ignore = "needs TensorRT 8.5.3 and a GPU"]
-fn gpu_a_failure_is_in_the_error_or_else_with_the_recorder() {
+fn gpu_a_failure_is_in_the_error_and_with_the_recorder() {
     // SAFETY: the objects are alive, and the recorder is never freed.
     with_8(|| unsafe {
         let error = Engine::load(Cursor::new([7; 999])).err().unwrap().to_string();
@@ -63,7 +63,9 @@ fn gpu_a_failure_is_in_the_error_or_else_with_the_recorder() {
 
         let recorder = IErrorRecorder::implement(Recorder::default())?;
         engine.context.setErrorRecorder(recorder.as_ptr())?;
-        assert!(reshape().is_err() && recorder.holders.load(Relaxed) > 0);
+        assert!(
+            reshape().unwrap_err().to_string().contains("Error Code 3") && recorder.holders.load(Relaxed) > 0
+        );
         drop(engine);
         let errors = recorder.errors.lock().unwrap();
         assert!(

@@ -1,0 +1,233 @@
+//! The ONNX parser: where it takes a model's external weights from, and why it failed.
+
+use core::ffi::{CStr, c_char, c_void};
+use core::ptr::null;
+use std::borrow::Cow;
+use std::ffi::CString;
+use std::fs;
+use std::path::Path;
+
+use crate::object::{MSVC, reference};
+use crate::reports::{take_node, text, with_detail};
+use crate::{Error, ErrorKind, IParser, IParserError, IParserRefitter, path, plugins};
+
+/// A directory in which no file can be. Given no path, the parser would take a model's external
+/// weights from the current directory, or from beside the model before.
+const NOWHERE: &CStr = if MSVC { cr"\\?\<no model path>\" } else { c"/dev/null/<no model path>/" };
+
+impl IParser {
+    /// Parses an ONNX file. Weights that it keeps in other files are taken from beside it.
+    ///
+    /// # Errors
+    /// If the file cannot be read or parsed.
+    ///
+    /// # Safety
+    /// As for [`parse`](Self::parse).
+    pub unsafe fn parse_file(&self, file: impl AsRef<Path>) -> Result<(), Error> {
+        let file = file.as_ref();
+        let refuse = |why: &str| Error::new(ErrorKind::Failed, format_args!("cannot read {file:?}: {why}"));
+        let model = fs::read(file).map_err(|why| refuse(&why.to_string()))?;
+        if model.is_empty() {
+            return Err(refuse("it is empty"));
+        }
+        // Only a model with external weights needs a path that TensorRT can take.
+        let location = path::for_tensorrt(file);
+        let pointer = location.as_deref().map_or(null(), CStr::as_ptr);
+        // SAFETY: the caller's promise, and the parser copies the model and the path.
+        match (unsafe { self.parse(model.as_ptr().cast(), model.len(), pointer) }, location) {
+            (Err(error), Err(why)) => Err(with_detail(error, &why.to_string())),
+            (parsed, _) => parsed.map(drop),
+        }
+    }
+
+    /// External weights are taken from beside `path`. If that is null, a model that has any is an error.
+    ///
+    #[doc = reference!(IParser::parse)]
+    pub unsafe fn parse(
+        &self,
+        model: *const c_void,
+        size: usize,
+        path: *const c_char,
+    ) -> Result<bool, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.explained(|| self.parse_raw(model, size, located(path).as_ptr())) }
+    }
+
+    /// This is [`parse`](Self::parse) with no path, so a model that has external weights is an error.
+    ///
+    #[doc = reference!(IParser::parseWithWeightDescriptors)]
+    pub unsafe fn parseWithWeightDescriptors(
+        &self,
+        model: *const c_void,
+        size: usize,
+    ) -> Result<bool, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.parse(model, size, null()) }
+    }
+
+    #[doc = reference!(IParser::parseFromFile)]
+    pub unsafe fn parseFromFile(&self, file: *const c_char, verbosity: i32) -> Result<bool, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.explained(|| self.parseFromFile_raw(located(file).as_ptr(), verbosity)) }
+    }
+
+    /// `path` is as for [`parse`](Self::parse).
+    ///
+    #[doc = reference!(IParser::loadModelProto)]
+    pub unsafe fn loadModelProto(
+        &self,
+        model: *const c_void,
+        size: usize,
+        path: *const c_char,
+    ) -> Result<bool, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.explained(|| self.loadModelProto_raw(model, size, located(path).as_ptr())) }
+    }
+
+    #[doc = reference!(IParser::parseModelProto)]
+    pub unsafe fn parseModelProto(&self) -> Result<bool, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.explained(|| self.parseModelProto_raw()) }
+    }
+
+    /// `path` is as for [`parse`](Self::parse).
+    ///
+    #[doc = reference!(IParser::supportsModel)]
+    pub unsafe fn supportsModel(
+        &self,
+        model: *const c_void,
+        size: usize,
+        subgraphs: *mut c_void,
+        path: *const c_char,
+    ) -> Result<bool, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.explained(|| self.supportsModel_raw(model, size, subgraphs, located(path).as_ptr())) }
+    }
+
+    /// `path` is as for [`parse`](Self::parse). The parser reports an error for each node that it does
+    /// not support, so its "no" is an `Err`, after which the subgraphs can still be read.
+    ///
+    #[doc = reference!(IParser::supportsModelV2)]
+    pub unsafe fn supportsModelV2(
+        &self,
+        model: *const c_void,
+        size: usize,
+        path: *const c_char,
+    ) -> Result<bool, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.explained(|| self.supportsModelV2_raw(model, size, located(path).as_ptr())) }
+    }
+
+    /// Makes a call that parses, and adds the errors that the parser only keeps in its own list.
+    ///
+    /// # Safety
+    /// The parser must be alive.
+    unsafe fn explained(&self, call: impl FnOnce() -> Result<bool, Error>) -> Result<bool, Error> {
+        let guard = AbortOnException;
+        let outcome = call();
+        core::mem::forget(guard);
+        let node = take_node();
+        outcome.map_err(|mut error| {
+            if error.kind() != ErrorKind::Failed {
+                return error;
+            }
+            // SAFETY: the caller's promise, and each error lives as long as the parser.
+            unsafe {
+                for index in 0..self.getNbErrors().unwrap_or(0) {
+                    let own = self.getError(index).ok().and_then(|own| describe(own.as_ref()?, &node));
+                    error = own.iter().fold(error, |error, own| with_detail(error, own));
+                }
+            }
+            if error.to_string().contains("<no model path>") {
+                let advice = "The model keeps weights in other files: pass its path, or use `parse_file`.";
+                error = with_detail(error, advice);
+            }
+            plugins::explain(error)
+        })
+    }
+}
+
+impl IParserRefitter {
+    /// `path` is as for [`IParser::parse`].
+    ///
+    #[doc = reference!(IParserRefitter::loadModelProto)]
+    pub unsafe fn loadModelProto(
+        &self,
+        model: *const c_void,
+        size: usize,
+        path: *const c_char,
+    ) -> Result<bool, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.loadModelProto_raw(model, size, located(path).as_ptr()) }
+    }
+
+    /// `path` is as for [`IParser::parse`].
+    ///
+    #[doc = reference!(IParserRefitter::refitFromBytes)]
+    pub unsafe fn refitFromBytes(
+        &self,
+        model: *const c_void,
+        size: usize,
+        path: *const c_char,
+    ) -> Result<bool, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.refitFromBytes_raw(model, size, located(path).as_ptr()) }
+    }
+
+    #[doc = reference!(IParserRefitter::refitFromFile)]
+    pub unsafe fn refitFromFile(&self, file: *const c_char) -> Result<bool, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.refitFromFile_raw(located(file).as_ptr()) }
+    }
+}
+
+/// The model's path in a form that leads the parser to the model's own directory. The parser puts
+/// the name of a file of weights in the place of whatever follows the last separator.
+///
+/// # Safety
+/// `path` must be null, or a C string that outlives the result.
+unsafe fn located<'a>(path: *const c_char) -> Cow<'a, CStr> {
+    // SAFETY: the caller's promise.
+    let given = if path.is_null() { c"" } else { unsafe { CStr::from_ptr(path) } };
+    if given.is_empty() {
+        return NOWHERE.into();
+    }
+    let mut bytes = given.to_bytes().to_vec();
+    if Path::new(&*given.to_string_lossy()).is_dir() {
+        bytes.push(b'/');
+    }
+    if MSVC {
+        // Where a path has both separators, the parser sees only the backslashes.
+        bytes.iter_mut().filter(|byte| **byte == b'/').for_each(|byte| *byte = b'\\');
+    }
+    CString::new(bytes).ok().filter(|changed| **changed != *given).map_or(given.into(), Cow::Owned)
+}
+
+/// # Safety
+/// The error must be alive.
+unsafe fn describe(error: &IParserError, last_node: &str) -> Option<String> {
+    // SAFETY: the caller's promise, and the error owns its strings.
+    unsafe {
+        let (code, index, reason) = (error.code().ok()?, error.node().ok()?, text(error.desc().ok()?)?);
+        let node = match (error.nodeName(), error.nodeOperator()) {
+            _ if index < 0 => return Some(format!("{code:?}: {reason}")),
+            (Ok(name), Ok(operator)) => format!("{} [{}]", text(name)?, text(operator)?),
+            _ => last_node.to_owned(),
+        };
+        Some(format!("{code:?} in node {index}, {}: {reason}", node.trim_start()))
+    }
+}
+
+/// The parser of TensorRT 8 and 10.0 lets a C++ exception out for some malformed models. Rust cannot
+/// catch one, so the process ends here, where the cause can still be named.
+struct AbortOnException;
+
+impl Drop for AbortOnException {
+    fn drop(&mut self) {
+        use std::io::Write;
+        let text = "TensorRT's ONNX parser threw a C++ exception, which Rust cannot catch. The model is \
+                    probably malformed: check it with `onnx.checker`.";
+        let _ = writeln!(std::io::stderr(), "{text}");
+        std::process::abort();
+    }
+}

@@ -1,0 +1,204 @@
+//! Turns the errors that TensorRT reports during a call into that call's [`Error`].
+//!
+//! Reports are kept by thread and not by logger, since TensorRT may report to an earlier logger or
+//! to an error recorder. A call during which there is none only reads one counter twice.
+
+use core::cell::{Cell, RefCell};
+use core::ffi::{CStr, c_char};
+use core::sync::atomic::{AtomicUsize, Ordering};
+use std::borrow::Cow;
+use std::collections::VecDeque;
+
+use crate::{Error, ErrorKind, product};
+
+/// Reports that no call takes, such as those from TensorRT's own threads, make way for newer ones.
+const MOST_KEPT: usize = 32;
+
+/// How many errors have been reported on all threads. A thread-local counter would cost a function
+/// call in a `cdylib`.
+static COUNT: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    static PENDING: RefCell<VecDeque<Report>> = RefCell::default();
+    /// The parser of TensorRT 8 names a node and its operator only in a verbose message.
+    static NODE: Cell<String> = Cell::default();
+}
+
+struct Report {
+    /// The value of [`COUNT`] before it.
+    number: usize,
+    text: String,
+    /// Whether TensorRT went on in another way, so that this alone is no failure.
+    recovered: bool,
+}
+
+/// Does nothing in the destructor of a thread-local that outlives [`PENDING`].
+fn with_pending<T: Default>(work: impl FnOnce(&mut VecDeque<Report>) -> T) -> T {
+    PENDING.try_with(|pending| work(&mut pending.borrow_mut())).unwrap_or_default()
+}
+
+/// Keeps an error for the call that this thread is inside.
+pub(crate) fn report(text: &str) {
+    let number = COUNT.fetch_add(1, Ordering::Relaxed);
+    with_pending(|pending| {
+        if pending.len() == MOST_KEPT {
+            pending.pop_front();
+        }
+        pending.push_back(Report { number, text: text.trim_ascii().to_owned(), recovered: false });
+    });
+    note_recovery(text);
+}
+
+/// # Safety
+/// `error` must be null or a C string.
+pub(crate) unsafe fn report_c_string(error: *const c_char) {
+    // SAFETY: the caller's promise.
+    report(&unsafe { text(error) }.unwrap_or_default());
+}
+
+/// One of TensorRT's strings.
+///
+/// # Safety
+/// `text` must be null, or a C string that outlives the result.
+pub(crate) unsafe fn text<'a>(text: *const c_char) -> Option<Cow<'a, str>> {
+    // SAFETY: the caller's promise.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
+}
+
+/// Follows the ONNX parser's progress in the messages that a logger gets.
+pub(crate) fn note_node(message: &str) {
+    if let Some(node) = message.strip_prefix("Parsing node: ") {
+        let _ = NODE.try_with(|current| current.set(node.to_owned()));
+    }
+}
+
+/// The last node that this thread began to parse, as `name [operator]`.
+pub(crate) fn take_node() -> String {
+    NODE.try_with(Cell::take).unwrap_or_default()
+}
+
+/// Looks for the two messages by which TensorRT says that it has recovered from its last errors.
+pub(crate) fn note_recovery(message: &str) {
+    // A builder reports each tactic that it cannot time, as for lack of memory, and uses the others.
+    // The parser of 10.7 to 10.9 first looks for a plugin for each of a model's own functions.
+    if message.contains("Skipping tactic") || message.contains("as a local function") {
+        with_pending(|pending| pending.iter_mut().for_each(|report| report.recovered = true));
+    }
+}
+
+/// The moment before a call.
+#[derive(Clone, Copy)]
+pub(crate) struct Watch(usize);
+
+impl Watch {
+    #[inline]
+    pub fn start() -> Self {
+        Self(COUNT.load(Ordering::Relaxed))
+    }
+
+    /// The call's result, unless that means failure or this thread has reported an error since.
+    #[inline]
+    pub fn finish<R>(self, name: &str, result: R, is_failure: fn(&R) -> bool) -> Result<R, Error> {
+        if is_failure(&result) {
+            return Err(self.failure(name));
+        }
+        if COUNT.load(Ordering::Relaxed) != self.0 {
+            self.refuse_if_reported(name)?;
+        }
+        Ok(result)
+    }
+
+    /// The error for a call whose result means failure.
+    #[cold]
+    pub fn failure(self, name: &str) -> Error {
+        failure(name, &self.take())
+    }
+
+    #[cold]
+    fn refuse_if_reported(self, name: &str) -> Result<(), Error> {
+        let reports = self.take();
+        if reports.iter().all(|report| report.recovered) { Ok(()) } else { Err(failure(name, &reports)) }
+    }
+
+    /// Each report goes to one call: the innermost, where TensorRT calls a plugin that calls it.
+    #[cold]
+    fn take(self) -> VecDeque<Report> {
+        with_pending(|pending| pending.split_off(pending.partition_point(|report| report.number < self.0)))
+    }
+}
+
+#[cold]
+fn failure(name: &str, reports: &VecDeque<Report>) -> Error {
+    let mut text = format!("{name} failed in {}", product::describe());
+    for line in reports.iter().map(|report| indented(&report.text)) {
+        if !text.contains(&line) {
+            text += &line;
+        }
+    }
+    Error::new(ErrorKind::Failed, format_args!("{text}"))
+}
+
+/// Adds a line to the error of a call that failed. An error of another kind stays as it is.
+#[cold]
+pub(crate) fn with_detail(error: Error, detail: &str) -> Error {
+    match error.kind() {
+        ErrorKind::Failed => Error::new(ErrorKind::Failed, format_args!("{error}{}", indented(detail))),
+        _ => error,
+    }
+}
+
+/// TensorRT's messages quote the names in a model, whose control characters must not reach a terminal.
+fn indented(text: &str) -> String {
+    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    text.lines().map(|line| "\n  ".to_owned() + &line.chars().map(escape).collect::<String>()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The reasons in the error of a call that does this, and whose own result means success.
+    fn reasons(call: impl FnOnce()) -> Option<String> {
+        let watch = Watch::start();
+        call();
+        let error = watch.finish("call", (), |()| false).err()?.to_string();
+        Some(error[error.find('\n').unwrap()..].to_owned())
+    }
+
+    #[test]
+    fn a_report_fails_only_the_innermost_call_of_its_own_thread() {
+        report("before");
+        let outer = reasons(|| {
+            report("one");
+            assert_eq!(reasons(|| report("two")).unwrap(), "\n  two");
+            report("three\x1b[2J");
+        });
+        assert_eq!(outer.unwrap(), "\n  one\n  three\\u{1b}[2J");
+        assert_eq!(reasons(|| std::thread::spawn(|| report("elsewhere")).join().unwrap()), None);
+    }
+
+    #[test]
+    fn a_flood_of_reports_is_cut_and_still_fails_its_call() {
+        let flood = reasons(|| (0..1000).for_each(|number| report(&number.to_string())));
+        assert!(flood.is_some_and(|text| text.ends_with("999") && text.lines().count() <= MOST_KEPT + 1));
+    }
+
+    #[test]
+    fn an_error_that_tensorrt_recovers_from_is_no_failure() {
+        let skip = || {
+            report("Error Code 2: OutOfMemory (no further information)");
+            note_recovery("Skipping tactic 3 due to insufficient memory");
+            report("Error Code: 9: Skipping tactic 0x01 due to exception");
+            report("Cannot find plugin: Twice");
+            note_recovery("Found registered local function: Twice. Importing as a local function.");
+        };
+        assert_eq!(reasons(skip), None);
+        let failed = reasons(|| {
+            skip();
+            report("no implementation");
+        });
+        assert!(
+            failed.is_some_and(|text| text.contains("OutOfMemory") && text.contains("no implementation"))
+        );
+    }
+}
