@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use dynload_testkit::{Outcome, bare};
+use dynload_testkit::{Outcome, bare, example};
 use serde_json::Value;
 use walkdir::WalkDir;
 
@@ -13,6 +13,11 @@ pub fn doctor() -> PathBuf {
     let beside = env::current_exe().unwrap().with_file_name("dynload-doctor");
     let beside = beside.with_extension(env::consts::EXE_EXTENSION);
     if beside.exists() { beside } else { env!("CARGO_BIN_EXE_dynload-doctor").into() }
+}
+
+/// The program in `tests/programs/host.rs`.
+pub fn host_file() -> PathBuf {
+    example("doctor_host").get_program().into()
 }
 
 pub fn json(outcome: &Outcome) -> Value {

@@ -3,6 +3,7 @@
 #[cfg(target_os = "linux")]
 mod bundle;
 mod common;
+mod every_system;
 #[cfg(target_os = "linux")]
 mod hardship;
 #[cfg(target_os = "linux")]

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use dynload_testkit::{bare, package, run, tensorrt_8};
+use dynload_testkit::{bare, run, tensorrt_8};
 
 use crate::common::{bundle, doctor, files_in};
 use crate::made_up::{copy_program, driver_with_a_gpu, linked_library};
@@ -58,16 +58,6 @@ fn only_what_the_runtime_needs_is_copied_and_check_calls_that_working() {
     // An install that still has its parser has lost the resource by accident.
     fs::remove_file(lib.join("libnvinfer_builder_resource_sm90.so.10.16.1")).unwrap();
     check(&lib).exits(1).prints("createInferBuilder");
-}
-
-#[test]
-#[ignore = "needs TensorRT-RTX"]
-fn rtx_is_left_with_its_one_file() {
-    let into = tempfile::tempdir().unwrap();
-    let mut command = bundle(&["tensorrt"], into.path());
-    let outcome =
-        run(command.env("VIRTUAL_ENV", package("tensorrt-rtx-1.7")).args(["--runtime-only", "--dry-run"]));
-    outcome.exits(0).prints("MB  libtensorrt_rtx.so.1").omits("onnxparser");
 }
 
 /// Bundles the real 8.5.3, and returns a command that checks it from there with no install in sight.

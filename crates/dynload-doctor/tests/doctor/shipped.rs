@@ -133,7 +133,7 @@ fn a_wheel_is_bundled_with_its_licence_and_never_over_another_file() {
 
 #[test]
 #[ignore = "needs TensorRT-RTX"]
-fn tensorrt_is_bundled_with_its_parser() {
+fn tensorrt_is_bundled_with_its_parser_unless_only_the_runtime_is_asked_for() {
     let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     run(bundle(&["tensorrt"], dir.path()).env("VIRTUAL_ENV", package("tensorrt-rtx-1.7"))).exits(0);
     let outcome = run(bare(ship(&doctor(), dir.path())).args(["tensorrt", "--json"]));
@@ -142,6 +142,11 @@ fn tensorrt_is_bundled_with_its_parser() {
         (vec!["found".into()], &"beside the program".into())
     );
     outcome.prints("ONNX parser: ").prints("tensorrt_onnxparser_rtx");
+    let mut smaller = bundle(&["tensorrt"], dir.path());
+    smaller.env("VIRTUAL_ENV", package("tensorrt-rtx-1.7")).args(["--runtime-only", "--dry-run"]);
+    let dependency = if cfg!(windows) { "kernel32.dll" } else { "libstdc++.so.6" };
+    let listed = run(&mut smaller).exits(0).omits("onnxparser").stdout.to_lowercase();
+    assert!(listed.contains("tensorrt_rtx") && listed.contains(dependency), "{listed}");
 }
 
 /// Bundles the cuFFT and nvJPEG of this environment, moves them, and checks them from there. The

@@ -8,14 +8,10 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use dynload_testkit::{bare, example, package, run, site};
+use dynload_testkit::{bare, package, run, site};
 
-use crate::common::{doctor, files_in, json, rows, statuses};
+use crate::common::{doctor, files_in, host_file, json, rows, statuses};
 use crate::made_up::{CUFFT, NVJPEG, copy_program, is_root, library, limit, on_opening};
-
-fn host_file() -> PathBuf {
-    example("doctor_host").get_program().into()
-}
 
 /// The program, whose cuFFT is made from this source.
 fn host(dir: &Path, source: &str) -> Command {

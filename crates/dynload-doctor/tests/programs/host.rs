@@ -54,6 +54,11 @@ fn main() -> ExitCode {
             "timeout" => doctor = doctor.timeout(Duration::from_secs_f64(text.parse().unwrap())),
             // SAFETY: the test has made the library.
             "load" => mem::forget(unsafe { libloading::Library::new(value) }.unwrap()),
+            // SAFETY: it is the library of `extension.rs`, which is never closed.
+            "call" => unsafe {
+                let extension = mem::ManuallyDrop::new(libloading::Library::new(value).unwrap());
+                extension.get::<extern "C" fn()>("check").unwrap()();
+            },
             "remove" => fs::remove_file(value).unwrap(),
             "try" => println!("{}", doctor.clone().with_finder(LOADS, &finder).check(&text)),
             "json" => println!("{}", serde_json::to_string(&doctor.check(&text)).unwrap()),
