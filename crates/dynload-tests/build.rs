@@ -27,7 +27,7 @@ fn fixtures(out: &Path) {
     let compiler = cc::Build::new().warnings(false).debug(false).get_compiler();
     let os = env::var("CARGO_CFG_TARGET_OS").unwrap();
     let needed = if os == "windows" { "needed.dll" } else { "libneeded.so.1" };
-    for variant in ["OTHER", "PLAIN", "NEEDY", "STUB", "BUSY", "CALLING", "DRIVER", "UNMET"] {
+    for variant in ["OTHER", "PLAIN", "NEEDY", "STUB", "BUSY", "CALLING", "DRIVER", "DRIVER_STUB", "UNMET"] {
         let file = if variant == "OTHER" { needed } else { &format!("{variant}.bin") };
         if variant == "UNMET" && os != "linux" {
             continue;

@@ -42,9 +42,7 @@ const DESCRIPTION: Description = cuda::description("cuFFT", FUNCTIONS)
 /// cuFFT.
 pub static LIBRARY: Library = Library::new(DESCRIPTION)
     // SAFETY: that is the signature of `cufftGetProperty`.
-    .version(|library| unsafe { cuda::version(library, "cufftGetProperty") })
-    // Its major is one behind CUDA's.
-    .doubt(|install| cuda::too_new(install, install.major()?.saturating_add(1), advice));
+    .version(|library| unsafe { cuda::version(library, "cufftGetProperty") });
 
 fn advice() -> String {
     cuda::advice("nvidia-cufft")

@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
 
-// The layers. Each imports only those above it in this list, which `tests/layers.rs` checks.
+// Each module imports only those above it in this list, which `tests/layers.rs` checks.
 
 mod model;
 
@@ -8,35 +8,54 @@ mod os;
 
 mod host;
 
-mod search;
+mod python;
 
-mod plan;
+mod error;
 
-mod report;
+mod install;
 
-mod runtime;
+mod hooks;
 
+mod description;
+
+mod loaded;
+
+mod pipeline;
+
+mod library;
+
+mod finder;
+
+mod symbol;
+
+mod macros;
+
+mod process;
+
+#[doc(hidden)]
+pub mod testing;
+
+pub use error::{Attempt, Error, ErrorKind};
+pub use finder::{Finder, Found};
+pub use loaded::Loaded;
 pub use model::{Origin, Version};
-pub use report::{Attempt, Error, ErrorKind};
-pub use runtime::{Finder, Found, Loaded, Symbol};
+pub use symbol::Symbol;
 
 /// For the author of a `-sys` crate: how to describe a library, and what generated code calls.
 ///
 /// A crate makes one static [`Library`](vendor::Library) from a [`Description`](vendor::Description),
-/// and hands it to [`surface!`].
+/// and hands it to [`surface!`]. What data cannot say goes into its [`Hooks`](vendor::Hooks).
 pub mod vendor {
     pub use log;
 
-    pub use crate::model::{Description, Name, Os, Platform, Step};
-    pub use crate::os::pin_this_code;
-    pub use crate::report::Fault;
-    pub use crate::runtime::{Hook, Install, LazyTable, Library, check, fail, process, write_name};
-}
-
-/// What this project's tests need to run a search on a made-up machine. None of it is promised.
-#[doc(hidden)]
-pub mod testing {
-    pub use crate::host::Host;
-    pub use crate::model::{Access, Candidate, Module, Process};
-    pub use crate::runtime::testing::{candidates, failure, without_system};
+    pub use crate::description::Description;
+    pub use crate::error::{Reason, printable};
+    pub use crate::hooks::{Hooks, Verdict};
+    pub use crate::install::{Install, check};
+    pub use crate::library::Library;
+    pub use crate::macros::write_name;
+    pub use crate::model::{Name, Os, Platform, Request, Step};
+    pub use crate::os::{pin_this_code, without_fork};
+    pub use crate::process::{defining, global_definer, module_named};
+    pub use crate::symbol::{LazyTable, fail};
 }

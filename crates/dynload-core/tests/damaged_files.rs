@@ -32,8 +32,8 @@ fn every_cut_is_refused_as_truncated() {
     lengths.sort_unstable();
     for &length in lengths.iter().rev() {
         file.as_file().set_len(length as u64).unwrap();
-        let fault = check(file.path()).unwrap_err().to_string();
-        assert!(fault.contains("truncated"), "at {length} bytes: {fault}");
+        let reason = check(file.path()).unwrap_err().to_string();
+        assert!(reason.contains("truncated"), "at {length} bytes: {reason}");
     }
 }
 
@@ -96,7 +96,7 @@ fn what_is_no_regular_file_is_never_opened() {
     dynload_testkit::run(std::process::Command::new("mkfifo").arg(&pipe)).exits(0);
     std::os::unix::fs::symlink(&circle, &circle).unwrap();
     for path in [&pipe, &circle, dir.path(), Path::new("/dev/zero")] {
-        assert!(check(path).is_err_and(|fault| !fault.is_absent()), "{path:?}");
+        assert!(check(path).is_err_and(|reason| !reason.is_absent()), "{path:?}");
     }
     File::create(dir.path().join("file")).unwrap();
     assert!(check(&dir.path().join("file/below")).unwrap_err().is_absent());

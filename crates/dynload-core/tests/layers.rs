@@ -3,7 +3,24 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 7] = ["model", "os", "host", "search", "plan", "report", "runtime"];
+const LAYERS: [&str; 16] = [
+    "model",
+    "os",
+    "host",
+    "python",
+    "error",
+    "install",
+    "hooks",
+    "description",
+    "loaded",
+    "pipeline",
+    "library",
+    "finder",
+    "symbol",
+    "macros",
+    "process",
+    "testing",
+];
 
 fn files(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {

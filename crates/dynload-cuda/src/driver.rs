@@ -1,38 +1,53 @@
-//! NVIDIA's driver, and what it can run.
+//! NVIDIA's driver, and the CUDA release that it supports.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
 
-use dynload_core::vendor::{Description, Install, Library, Name, Os, Platform, Step};
-use dynload_core::{Loaded, Version};
+use dynload_core::vendor::{Description, Hooks, Library, Name, Os, Platform, Reason, Step};
+use dynload_core::{Attempt, Version};
 
 const GET_VERSION: &str = "cuDriverGetVersion";
+const CUDA_ERROR_STUB_LIBRARY: c_int = 34;
 
 // CUDA's libraries ask the system's loader for the driver, so only the loader's places count.
-const LINUX: Platform = Platform::NONE.names(&[Name::plain("libcuda.so.1")]).order(&[
-    Step::Resident,
-    Step::LoaderPath,
-    Step::System,
-]);
-const WINDOWS: Platform =
-    Platform::NONE.names(&[Name::plain("nvcuda.dll")]).order(&[Step::Resident, Step::System]);
+const LINUX: Platform = Platform::NONE
+    .names(&[Name::plain("libcuda.so.1")])
+    .order(&[Step::Resident, Step::LoaderPath, Step::System])
+    .advice(|| "install NVIDIA's driver".into());
+const WINDOWS: Platform = LINUX.names(&[Name::plain("nvcuda.dll")]).order(&[Step::Resident, Step::System]);
 
-const DESCRIPTION: Description = Description::new("the CUDA driver", &[GET_VERSION])
-    .stub_marker("using the stub version")
-    .on(Os::Linux, LINUX)
-    .on(Os::Windows, WINDOWS);
+/// NVIDIA's driver: `libcuda.so.1` or `nvcuda.dll`. Loading it does not initialise CUDA.
+pub static DRIVER: Library = Library::new(
+    Description::new("The CUDA driver", &[GET_VERSION])
+        .on(Os::Linux, LINUX)
+        .on(Os::Windows, WINDOWS)
+        .hooks(&AskOnce),
+)
+.version(|_| known_release());
 
-static DRIVER: Library = Library::new(DESCRIPTION).version(ask);
+/// What the loaded driver answered, such as 12040, or 0.
+static RELEASE: AtomicU32 = AtomicU32::new(0);
 
-/// The file's name need not tell: WSL's is `libcuda.so.1.1`, and so is Jetson's.
-fn ask(driver: &Loaded) -> Option<Version> {
-    // SAFETY: that is its signature.
-    let get = unsafe { driver.export::<unsafe extern "system" fn(*mut c_int) -> c_int>(GET_VERSION) }?;
-    let mut number = 0;
-    // SAFETY: `number` is valid for the one write, and this function needs no `cuInit`.
-    let status = unsafe { get(&mut number) };
-    let number = u32::try_from(number).ok().filter(|number| status == 0 && *number > 0)?;
-    Some(Version::new(number / 1000, number % 1000 / 10, 0))
+/// Asks a driver for its release as it is opened. The file's name need not tell: WSL's is
+/// `libcuda.so.1.1`. Nor does anything but the answer give away the toolkit's stub.
+struct AskOnce;
+
+// SAFETY: it names no file and no address.
+unsafe impl Hooks for AskOnce {
+    fn check_opened(&self, export: &dyn Fn(&str) -> *const c_void) -> Result<(), Reason> {
+        type GetVersion = unsafe extern "system" fn(*mut c_int) -> c_int;
+        let mut number = 0;
+        // SAFETY: the core has seen the export. That is its signature, and it needs no `cuInit`.
+        match unsafe { std::mem::transmute::<*const c_void, GetVersion>(export(GET_VERSION))(&mut number) } {
+            0 => RELEASE.store(number.try_into().unwrap_or(0), Ordering::Relaxed),
+            CUDA_ERROR_STUB_LIBRARY => {
+                return Err(Reason::new("it is the toolkit's stub, which serves only for linking"));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
 }
 
 /// The newest CUDA release that this machine's driver supports, or `None` if it has no driver.
@@ -42,39 +57,52 @@ pub fn driver() -> Option<Version> {
     DRIVER.load().ok()?.version()
 }
 
-/// For [`Library::doubt`]: says so if a copy that is built for this major release of CUDA is too
-/// new for the driver, and what to install instead. A driver runs every minor release of its major.
-pub fn too_new(copy: &Install, cuda: u32, advice: fn() -> String) -> Option<String> {
-    let driver = if copy.may_open() { driver() } else { DRIVER.loaded()?.version() }?;
-    (cuda > driver.major).then(|| {
-        format!(
-            "it is built for CUDA {cuda}, and the driver supports only CUDA {}.{}; update the driver, or {}",
-            driver.major,
-            driver.minor,
-            advice()
-        )
-    })
+/// The same, if the driver has been loaded. This runs none of the driver's code.
+pub(crate) fn known_release() -> Option<Version> {
+    let number = RELEASE.load(Ordering::Relaxed);
+    (number > 0).then(|| Version::new(number / 1000, number % 1000 / 10, 0))
 }
 
-/// For [`Platform::advice`]: how to get a toolkit library that this machine's driver can run.
-/// `package` is its wheel for the newest CUDA, such as `nvidia-cufft`.
-pub fn advice(package: &str) -> String {
-    match driver().map(|driver| driver.major) {
-        // The Arm wheels are for servers.
-        _ if is_jetson() => "run `sudo apt install nvidia-jetpack`".into(),
-        Some(cuda @ ..=12) => {
-            let cuda = cuda.max(11);
-            format!("run `pip install {package}-cu{cuda}`, or install the CUDA Toolkit {cuda}")
-        }
-        Some(_) => format!("run `pip install {package}`, or install the CUDA Toolkit"),
-        None => format!(
-            "install NVIDIA's driver, and the CUDA Toolkit or `pip install {package}` \
-             (`{package}-cu12` for a CUDA 12 driver)"
-        ),
+/// Loads the driver, and returns a file of its name that the system's loader would have met before it.
+pub(crate) fn load_and_find_impostor() -> Option<Attempt> {
+    match DRIVER.load() {
+        Ok(driver) => driver.passed_over().first().cloned(),
+        Err(error) => error.attempts().first().cloned(),
     }
 }
 
-/// Whether this is a Jetson, whose libraries come with JetPack and not from pip.
-pub fn is_jetson() -> bool {
-    Os::CURRENT == Os::Linux && Path::new("/etc/nv_tegra_release").exists()
+/// The driver as its files show it, without opening any.
+pub(crate) enum Installed {
+    None,
+    /// With the newest major release of CUDA that it supports, if its name tells.
+    Driver(Option<u32>),
+}
+
+pub(crate) fn installed() -> Installed {
+    if let Some(release) = known_release() {
+        return Installed::Driver(Some(release.major));
+    }
+    let mut installed = Installed::None;
+    for copy in DRIVER.finder().copies() {
+        if copy.refusal().is_none() {
+            match cuda_of_branch(copy.path()) {
+                Some(cuda) => return Installed::Driver(Some(cuda)),
+                None => installed = Installed::Driver(None),
+            }
+        }
+    }
+    installed
+}
+
+/// On Linux `libcuda.so.1` is a link to a file such as `libcuda.so.550.54.15`, whose first number is the
+/// driver's branch. NVIDIA's release notes give the first branch of each CUDA.
+fn cuda_of_branch(link: &Path) -> Option<u32> {
+    let file = link.canonicalize().ok()?;
+    let (branch, _) = file.file_name()?.to_str()?.strip_prefix("libcuda.so.")?.split_once('.')?;
+    match branch.parse().ok()? {
+        580.. => Some(13),
+        525.. => Some(12),
+        450.. => Some(11),
+        _ => None,
+    }
 }

@@ -1,7 +1,12 @@
 #![doc = include_str!("../README.md")]
 
+mod description;
 mod driver;
-mod toolkit;
+mod gpu;
+mod machine;
+mod release;
 
-pub use driver::{advice, driver, is_jetson, too_new};
-pub use toolkit::{LINUX, RUNTIME, WINDOWS, description, version};
+pub use description::{LINUX, RUNTIME, WINDOWS, description, version};
+pub use driver::{DRIVER, driver};
+pub use machine::{advice, is_jetson, newest_cuda, verdict};
+pub use release::cuda_of;

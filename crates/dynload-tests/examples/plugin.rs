@@ -1,5 +1,9 @@
 //! A shared library that uses our crates, as a Python extension or a plugin would.
 
+#[path = "../src/crowd/transform.rs"]
+#[allow(dead_code)]
+mod transform;
+
 use cufft_dyn_sys as cufft;
 
 /// Says where cuFFT comes from, then plans a transform and returns the status.
@@ -22,6 +26,12 @@ pub extern "C" fn plugin_nvjpeg() -> i32 {
 #[unsafe(no_mangle)]
 pub extern "C" fn plugin_mkl() -> i32 {
     report(mkl_dfti_dyn_sys::load())
+}
+
+/// Whether MKL's transforms come out right. An error is printed.
+#[unsafe(no_mangle)]
+pub extern "C" fn work() -> bool {
+    transform::transforms_are_right().inspect_err(|error| println!("error: {error}")).unwrap_or(false)
 }
 
 /// Says where OpenCL comes from, and returns its number of platforms.

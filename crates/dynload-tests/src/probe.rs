@@ -1,7 +1,7 @@
 //! A user's program for the tests to put into set-ups: `probe LIBRARY STEP...`.
 
+mod finder;
 mod strain;
-mod wishes;
 mod work;
 
 use std::ffi::{OsStr, OsString};
@@ -103,7 +103,7 @@ fn step(key: &str, name: &OsStr, argument: &mut dyn FnMut() -> OsString) {
         "race" => race(),
         "change_directory" => env::set_current_dir(argument()).unwrap(),
         "logger_loads" => LOGGER_LOADS.store(true, Ordering::Relaxed),
-        "finder" => wishes::run(library.finder(), argument),
+        "finder" => finder::run(library.finder(), argument),
         "warnings" => library.load().unwrap().warnings().iter().for_each(|it| println!("warning: {it}")),
         "use_all_descriptors" => strain::use_all_descriptors(),
         #[cfg(unix)]

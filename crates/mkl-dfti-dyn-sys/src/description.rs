@@ -3,12 +3,14 @@
 use dynload_core::vendor::{Description, Library, Name, Os, Platform};
 
 use crate::generated::{FUNCTIONS, ROOT_VARIABLES};
-use crate::{plan, release, start};
+use crate::hooks::Mkl;
+use crate::start;
 
 const LINUX: Platform = Platform::NONE
     .names(&[Name::versioned("libmkl_rt.so.#", 1, 3), Name::plain("libmkl_rt.so")])
     .wheel_data(&["lib"])
     .below_root(&["lib", "lib/intel64", "mkl/latest/lib", "mkl/latest/lib/intel64"])
+    .programs(&["mkl_link_tool"])
     .well_known(&[
         "/opt/intel/oneapi/mkl/latest",
         "/opt/intel/oneapi/mkl/20*",
@@ -48,17 +50,13 @@ const MACOS: Platform = LINUX
 const DESCRIPTION: Description = Description::new("MKL", FUNCTIONS)
     .variable("MKL_DFTI_DYN_PATH")
     .root_variables(ROOT_VARIABLES)
+    .hooks(&Mkl)
     .on(Os::Linux, LINUX)
     .on(Os::Windows, WINDOWS)
     .on(Os::MacOs, MACOS);
 
 /// MKL.
-pub static LIBRARY: Library = Library::new(DESCRIPTION)
-    .version(start::version)
-    .file_version(release::of_files)
-    .inspect(plan::inspect)
-    .parts(plan::files)
-    .before_use(start::HOOKS);
+pub static LIBRARY: Library = Library::new(DESCRIPTION).version(start::version);
 
 fn advice() -> String {
     let advice = match std::env::consts::ARCH {

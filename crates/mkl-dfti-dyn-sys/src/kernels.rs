@@ -31,7 +31,7 @@ pub(crate) fn vector_maths() -> impl Iterator<Item = String> {
 }
 
 /// Fails if MKL could open a broken kernel, or broken vector maths. Any of them may be absent.
-pub(crate) fn require_all_sound(parts: &Parts<'_>) -> Result<(), Problem> {
+pub(crate) fn require_all_valid(parts: &Parts<'_>) -> Result<(), Problem> {
     for kernel in kernels() {
         if parts.has(kernel)? {
             parts.has(&format!("vml_{kernel}"))?;
@@ -40,27 +40,29 @@ pub(crate) fn require_all_sound(parts: &Parts<'_>) -> Result<(), Problem> {
     Ok(())
 }
 
-/// Fails unless MKL would find a kernel, for this processor and these variables.
-pub(crate) fn require_one(parts: &Parts<'_>) -> Result<(), Problem> {
-    let year = || release::of_files(parts.install).map_or(u32::MAX, |version| version.major);
+/// The kernel that MKL would open, for this processor and these variables.
+pub(crate) fn choose(parts: &Parts<'_>) -> Result<&'static str, Problem> {
+    let year = || release::of_install(parts.install).map_or(u32::MAX, |version| version.major);
     let [branch, limit] = [BRANCH, LIMIT].map(|variable| named_by(variable, &year));
     if branch.is_some() {
         OTHER_MATHS.iter().try_for_each(|maths| parts.has(maths).map(drop))?;
-    } else if parts.has(DEFAULT)? {
-        return Ok(());
     }
     let own = of_this_processor(&year);
-    let wishes = [(Some(own), None), (branch, Some(BRANCH)), (limit, Some(LIMIT))];
-    let wishes = wishes.into_iter().filter_map(|(kernel, variable)| Some((kernel?, variable)));
-    let (kernel, variable) = wishes.min_by_key(|(kernel, _)| rank(kernel)).unwrap_or((own, None));
+    let bounds = [(Some(own), None), (branch, Some(BRANCH)), (limit, Some(LIMIT))];
+    let bounds = bounds.into_iter().filter_map(|(kernel, variable)| Some((kernel?, variable)));
+    let (kernel, variable) = bounds.min_by_key(|(kernel, _)| rank(kernel)).unwrap_or((own, None));
+    if parts.has(kernel)? {
+        return Ok(kernel);
+    }
+    if branch.is_none() && parts.has(DEFAULT)? {
+        return Ok(DEFAULT);
+    }
     // Where there is no default, the plainest kernels have other names from release to release.
     let is_plain = !HAS_DEFAULT && rank(kernel) <= rank("avx");
-    let mut plainer = kernels().filter(|plain| rank(plain) < rank(kernel));
-    if parts.has(kernel)? || is_plain && plainer.any(|plain| parts.require(plain).is_ok()) {
-        return Ok(());
-    }
+    let mut plainer = kernels().filter(|plain| is_plain && rank(plain) < rank(kernel));
     let default = (HAS_DEFAULT && branch.is_none() && kernel != DEFAULT).then(|| parts.path(DEFAULT));
-    Err(Problem::NoKernel { file: parts.path(kernel), default, variable })
+    let missing = Problem::NoKernel { file: parts.path(kernel), default, variable };
+    plainer.find(|plain| parts.require(plain).is_ok()).ok_or(missing)
 }
 
 fn rank(kernel: &str) -> Option<usize> {

@@ -86,7 +86,7 @@ impl Layer {
         layer.map(Some).ok_or(Problem::UnknownLayerName(name))
     }
 
-    /// A problem, as this layer's.
+    /// Says that a problem keeps this layer from starting.
     pub fn blame(&self, problem: Problem) -> Problem {
         Problem::Layer(self.name, Box::new(problem))
     }
@@ -118,7 +118,7 @@ impl Interface {
         Self(value.split(',').map(flag).fold(MKL_INTERFACE_LP64, |flags, flag| flags | flag))
     }
 
-    /// Its part, where the front does not hold it.
+    /// Its part, where the dispatcher does not hold it.
     pub fn part(self) -> Result<Option<&'static str>, Problem> {
         let wide = self.0 & MKL_INTERFACE_ILP64 != 0;
         // DFTI takes only MKL_LONG, so where that has 64 bits anyway, ILP64 changes nothing.

@@ -1,14 +1,18 @@
 #![doc = include_str!("../README.md")]
 
 mod description;
+mod hooks;
 mod kernels;
 mod layers;
+mod neighbours;
 mod openmp;
-mod other_mkl;
 mod parts;
 mod plan;
 mod problem;
 mod release;
+#[cfg_attr(not(target_os = "linux"), path = "scope/none.rs")]
+#[cfg_attr(target_os = "linux", path = "scope/linux.rs")]
+mod scope;
 mod start;
 mod surroundings;
 mod typed;

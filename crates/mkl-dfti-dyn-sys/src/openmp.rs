@@ -1,89 +1,88 @@
-//! Which OpenMP runtime MKL's calls would reach.
+//! Which OpenMP runtime MKL's threads run on.
 //!
-//! On Linux the threading layers link to none. Each call binds to the first global definition in
-//! the process, whatever its file is called. Two rules follow:
-//!
-//! - All of a layer's calls must reach one runtime. If one starts the threads and another is asked
-//!   for their numbers, every thread does the first share of the work, and no status tells.
-//! - Only one runtime of Intel's kind, which LLVM's is, may start. The second ends the process.
+//! Only one runtime of Intel's kind, which LLVM's is, may start where the others can see it: the second ends
+//! the process. So one that the process has is shared, and one that we open is kept out of sight.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use dynload_core::vendor::{Install, Os, process};
+use dynload_core::vendor::{Install, Os, defining, global_definer, module_named};
 
 use crate::layers::{GNU, GNU_ENTRY, INTEL, INTEL_ENTRY, Layer};
-use crate::other_mkl;
 use crate::problem::Problem;
 
-/// Elsewhere a layer names the file that it binds to.
-const BINDS_GLOBALLY: bool = matches!(Os::CURRENT, Os::Linux);
-
-/// What both layers ask of a runtime while they share out work.
-const QUESTIONS: [&str; 4] =
+/// What both OpenMP layers ask of a runtime while they share out work.
+const QUERIES: [&str; 4] =
     ["omp_get_thread_num", "omp_get_num_threads", "omp_get_max_threads", "omp_in_parallel"];
 
-/// The layers to try when nobody has chosen one. The process's own runtime comes first, since two
-/// would fight for the cores.
-pub(crate) fn preferred_layers() -> &'static [&'static Layer] {
-    if !BINDS_GLOBALLY {
-        return &[INTEL];
-    }
-    let intels_kind = process::defining(INTEL_ENTRY);
-    let local = || intels_kind.first().cloned().or_else(|| process::defining(GNU_ENTRY).pop());
-    match process::global_definer(QUESTIONS[0]).or_else(local) {
-        Some(file) if intels_kind.contains(&file) => &[INTEL, GNU],
-        Some(_) => &[GNU, INTEL],
-        None => &[INTEL],
-    }
-}
-
-/// The global file that all of a layer's calls bind to, or `None` if none of them binds yet.
-pub(crate) fn bound(layer: &Layer) -> Result<Option<PathBuf>, Problem> {
-    let Some(entry) = layer.openmp_entry.filter(|_| BINDS_GLOBALLY) else { return Ok(None) };
-    let files: Vec<_> = QUESTIONS.into_iter().chain([entry]).map(process::global_definer).collect();
-    let of_entry = &files[QUESTIONS.len()];
-    match files.iter().find(|file| *file != of_entry) {
-        Some(stray) => Err(Problem::Clash(stray.clone().or(of_entry.clone()).unwrap_or_default())),
-        None => Ok(of_entry.clone()),
-    }
-}
-
-/// The file to make global for a layer: the one that it binds to anyway, a neighbour's local one,
-/// or else the install's or the system's.
+/// The runtime for a layer: the one of its kind that the process has, whatever a wheel has named it, or else
+/// the install's or the system's.
 pub(crate) fn runtime(layer: &Layer, install: &Install) -> Result<Option<PathBuf>, Problem> {
     let Some(name) = layer.runtime() else { return Ok(None) };
-    match bound(layer)?.or_else(|| neighbours(layer)) {
+    match loaded(layer) {
         Some(file) => Ok(Some(file)),
-        None => install.find(name).map(Some).map_err(|fault| Problem::Runtime(name, fault)),
+        None => install.find(name).map(Some).map_err(|reason| Problem::Runtime(name, reason)),
     }
 }
 
-fn neighbours(layer: &Layer) -> Option<PathBuf> {
-    let entry = layer.openmp_entry.filter(|_| BINDS_GLOBALLY)?;
-    let mut files = process::defining(INTEL_ENTRY);
-    if entry != INTEL_ENTRY {
-        files.extend(process::defining(entry));
-    }
-    // A library may have a runtime linked into it, and an MKL too, which must not become global.
-    let is_fit =
-        |file: &PathBuf| process::defining(QUESTIONS[0]).contains(file) && !other_mkl::is_inside(file);
-    files.into_iter().find(is_fit)
+fn loaded(layer: &Layer) -> Option<PathBuf> {
+    // Outside Linux a layer names the file that it binds to.
+    let entry = layer.openmp_entry.filter(|_| Os::CURRENT == Os::Linux)?;
+    let (whole, intels_kind) = (defining(QUERIES[0]), defining(INTEL_ENTRY));
+    // Intel's kind has GNU's entry points too.
+    let mut files = defining(entry).into_iter().filter(|file| layer != GNU || !intels_kind.contains(file));
+    files.find(|file| whole.contains(file))
 }
 
-/// Fails if starting a layer's runtime could end the process, because a rival may have started.
-pub(crate) fn require_no_rival(layer: &Layer, runtime: &PathBuf) -> Result<(), Problem> {
-    let is_allowed = |value: String| ["true", "1", "on", "yes"].contains(&&*value.to_lowercase());
-    // There a neighbour has made the choice: conda's libiomp5md.dll passes every call to LLVM's.
-    let is_in_use = || !BINDS_GLOBALLY && layer.runtime().and_then(process::with_soname).is_some();
-    if layer.openmp_entry.is_none() || env::var("KMP_DUPLICATE_LIB_OK").is_ok_and(is_allowed) || is_in_use() {
+/// Fails if starting Intel's kind of runtime could end the process.
+pub(crate) fn require_safe_start(layer: &Layer, runtime: &Path) -> Result<(), Problem> {
+    if layer != INTEL {
         return Ok(());
     }
-    let intels_kind = process::defining(INTEL_ENTRY);
-    match intels_kind.iter().find(|file| *file != runtime) {
-        Some(rival) if layer == INTEL || intels_kind.contains(runtime) => {
-            Err(Problem::Rivals(rival.clone(), runtime.clone()))
+    let loaded = defining(INTEL_ENTRY);
+    let is_loaded = loaded.iter().any(|file| file == runtime);
+    let is_in_sight = match Os::CURRENT {
+        Os::Linux => is_loaded,
+        // There a neighbour has made the choice: conda's libiomp5md.dll passes every call to LLVM's.
+        _ => layer.runtime().and_then(module_named).is_none(),
+    };
+    let allows_two = |value: String| ["true", "1", "on", "yes"].contains(&&*value.to_lowercase());
+    match loaded.iter().find(|file| *file != runtime) {
+        _ if !is_in_sight => Ok(()),
+        Some(other) if !env::var("KMP_DUPLICATE_LIB_OK").is_ok_and(allows_two) => {
+            Err(Problem::TwoRuntimes(other.clone(), runtime.into()))
         }
+        _ if is_loaded && !has_shared_memory() => Err(Problem::NoSharedMemory(runtime.into())),
         _ => Ok(()),
     }
+}
+
+#[cfg(target_os = "linux")]
+fn has_shared_memory() -> bool {
+    // SAFETY: the path is a C string.
+    unsafe { libc::access(c"/dev/shm".as_ptr(), libc::W_OK) == 0 }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn has_shared_memory() -> bool {
+    true
+}
+
+/// For a layer with no scope of its own, the global runtime that its calls bind to, if there is one.
+///
+/// All of them must reach the same. If one runtime starts the threads and another is asked for their numbers,
+/// every thread does the first share of the work, and no status tells.
+pub(crate) fn global_runtime(layer: &Layer) -> Result<Option<PathBuf>, Problem> {
+    let Some(entry) = layer.openmp_entry else { return Ok(None) };
+    let of_entry = global_definer(entry);
+    match QUERIES.into_iter().map(global_definer).find(|file| *file != of_entry) {
+        Some(other) => Err(Problem::Clash(other.or(of_entry).unwrap_or_default())),
+        None => Ok(of_entry),
+    }
+}
+
+/// Whether a loaded runtime is GNU's own, whose threads a forked child waits for in vain.
+pub(crate) fn is_gnus(runtime: &Path) -> bool {
+    let defines = |symbol| defining(symbol).iter().any(|file| file == runtime);
+    defines(GNU_ENTRY) && !defines(INTEL_ENTRY)
 }

@@ -1,21 +1,21 @@
 //! The files of one install.
 //!
-//! `libmkl_rt` is only a front. It opens its parts on first use, and ends the process if one fails.
+//! `libmkl_rt` is only a dispatcher. It opens its parts on first use, and ends the process if one fails.
 
 use std::ffi::c_int;
 use std::path::{Path, PathBuf};
 
-use dynload_core::vendor::{Install, Os, check, process};
+use dynload_core::vendor::{Install, Os, check, module_named};
 
 use crate::layers::{INTERFACE_PARTS, Interface};
 use crate::problem::Problem;
 
 pub(crate) const CORE: &str = "core";
 
-/// Where a front's parts lie, and what they are called.
+/// Where a dispatcher's parts lie, and what they are called.
 pub(crate) struct Parts<'a> {
     pub install: &'a Install,
-    /// Set if the library is no front, but this interface layer, to which a neighbour has linked.
+    /// Set if the library is no dispatcher, but this interface layer, to which a neighbour has linked.
     pub interface: Option<Interface>,
     directory: PathBuf,
     prefix: &'a str,
@@ -30,9 +30,9 @@ impl<'a> Parts<'a> {
         let (prefix, suffix) = split_name(install.name(), interface.map_or("rt", |at| INTERFACE_PARTS[at]))?;
         let interface = interface.map(|at| Interface(at as c_int));
         let mut parts = Self { install, interface, directory: install.directory().into(), prefix, suffix };
-        // A neighbour may have opened the front through a link in another directory.
+        // A neighbour may have opened the dispatcher through a link in another directory.
         if !parts.path(CORE).exists()
-            && process::with_soname(install.name()).is_some()
+            && module_named(install.name()).is_some()
             && let Ok(target) = install.file().canonicalize()
         {
             parts.directory = target.parent()?.into();
@@ -48,24 +48,24 @@ impl<'a> Parts<'a> {
         self.directory.join(self.name(part))
     }
 
-    /// Fails unless the part is there and sound.
+    /// Fails unless the part is there and valid.
     pub fn require(&self, part: &str) -> Result<(), Problem> {
         let path = self.path(part);
-        check(&path).map_err(|fault| Problem::Part(path, fault))
+        check(&path).map_err(|reason| Problem::Part(path, reason))
     }
 
     /// Whether the part is there. A broken one is an error, since MKL would map it and crash.
     pub fn has(&self, part: &str) -> Result<bool, Problem> {
         match self.require(part) {
-            Err(Problem::Part(_, fault)) if fault.is_absent() => Ok(false),
+            Err(Problem::Part(_, reason)) if reason.is_absent() => Ok(false),
             outcome => outcome.map(|()| true),
         }
     }
 
-    /// Opens a part as MKL would, so that a failure is an error.
-    pub fn open(&self, part: &str) -> Result<(), Problem> {
-        let path = self.path(part);
-        self.install.open_global(&path).map_err(|fault| Problem::Part(path, fault))
+    /// Loads the runtime of a threading layer.
+    pub fn preload(&self, runtime: &Path) -> Result<(), Problem> {
+        // SAFETY: it is the file that MKL's layer would open, or the one that stands for it in the process.
+        unsafe { self.install.preload(runtime) }.map_err(|reason| Problem::Part(runtime.into(), reason))
     }
 
     /// Whether a loaded file is this install's part.
@@ -79,7 +79,7 @@ pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
 }
 
 /// What stands before and after a part's name in its file's. A wheel may have added `-<hash>` to the
-/// front's, but the front still asks for its parts by the names that Intel gave them.
+/// dispatcher's, but that still asks for its parts by the names that Intel gave them.
 fn split_name<'a>(name: &'a str, part: &str) -> Option<(&'a str, String)> {
     let (prefix, rest) = name.split_once(&format!("mkl_{part}"))?;
     let pieces = rest.split('.').map(|piece| piece.split_once('-').map_or(piece, |(plain, _hash)| plain));
@@ -89,14 +89,14 @@ fn split_name<'a>(name: &'a str, part: &str) -> Option<(&'a str, String)> {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn parts_are_named_after_the_front_without_a_wheels_hash() {
-        for (front, core) in [
+    fn parts_are_named_after_the_dispatcher_without_a_wheels_hash() {
+        for (dispatcher, core) in [
             ("libmkl_rt.so", "libmkl_core.so"),
             ("libmkl_rt-0a1b2c3d.so.2", "libmkl_core.so.2"),
             ("libmkl_rt.2.dylib", "libmkl_core.2.dylib"),
             ("mkl_rt.3-0a1b2c3d.dll", "mkl_core.3.dll"),
         ] {
-            let (prefix, suffix) = super::split_name(front, "rt").unwrap();
+            let (prefix, suffix) = super::split_name(dispatcher, "rt").unwrap();
             assert_eq!(format!("{prefix}mkl_core{suffix}"), core);
         }
     }

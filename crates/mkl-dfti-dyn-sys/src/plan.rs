@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use dynload_core::vendor::Install;
 
-use crate::layers::{GNU, INTEL, Interface, Layer, SEQUENTIAL};
+use crate::layers::{INTEL, Interface, Layer, SEQUENTIAL};
 use crate::parts::{CORE, Parts};
 use crate::problem::Problem;
-use crate::{kernels, openmp, other_mkl, surroundings};
+use crate::{kernels, neighbours, openmp, release, surroundings};
 
-/// The layers that the front has been given, by the program or by starting.
+/// The codes of the layers that the dispatcher has been given, by the program or by a start.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Given {
     pub threading: Option<c_int>,
@@ -20,25 +20,33 @@ pub(crate) struct Given {
 pub(crate) struct Plan {
     pub interface: Interface,
     pub layer: &'static Layer,
+    pub kernel: &'static str,
     /// What the layer runs its threads on.
     pub runtime: Option<PathBuf>,
-    /// Whether the choice of layer was ours, so that another would do.
-    pub is_ours: bool,
-    /// Why there are no threads, if nobody asked for that.
-    pub regret: Option<Problem>,
+    /// Whether nobody chose the layer, so that another would do.
+    pub is_default: bool,
+    /// Why the layer is not the one that was chosen or preferred.
+    pub warning: Option<Problem>,
 }
 
-/// The hook that refuses a copy which could not start as the variables ask, or in any way.
-pub(crate) fn inspect(install: &Install) -> Result<(), String> {
+impl Plan {
+    /// The parts to open that are installed, in the order in which they see each other's symbols.
+    pub fn parts(&self, parts: &Parts<'_>) -> Vec<String> {
+        let mut names = Vec::from_iter(self.interface.part().ok().flatten().map(String::from));
+        names.extend([self.layer.part, CORE, self.kernel].map(String::from));
+        names.extend(Some(format!("vml_{}", self.kernel)).filter(|maths| parts.path(maths).exists()));
+        names
+    }
+}
+
+/// Fails for a copy that could not start as the variables ask, or in any way.
+pub(crate) fn check(install: &Install) -> Result<(), Problem> {
     let Some(parts) = Parts::of(install) else { return Ok(()) };
-    let inspect = || {
-        let planner = Planner::new(&parts, Given::default())?;
-        kernels::require_all_sound(&parts)?;
-        // Which runtime to take by default can wait: the neighbours may change before the start.
-        let by_default = || planner.with(SEQUENTIAL).or_else(|_| planner.by_default());
-        planner.unless_loaded(None, planner.as_chosen(None).unwrap_or_else(by_default))
-    };
-    inspect().map(drop).map_err(|problem| problem.to_string())
+    let planner = Planner::new(&parts, Given::default())?;
+    kernels::require_all_valid(&parts)?;
+    // Which runtime to take by default can wait, since the neighbours may change before the start.
+    let by_default = || planner.with(SEQUENTIAL).or_else(|_| planner.by_default());
+    planner.unless_loaded(None, planner.as_chosen(None).unwrap_or_else(by_default)).map(drop)
 }
 
 pub(crate) fn make(parts: &Parts<'_>, given: Given) -> Result<Plan, Problem> {
@@ -47,35 +55,42 @@ pub(crate) fn make(parts: &Parts<'_>, given: Given) -> Result<Plan, Problem> {
     planner.unless_loaded(given.threading, plan)
 }
 
-/// The hook that lists what a copy needs for transforms on any processor, beside any OpenMP.
+/// What a copy needs for transforms on any processor, on threads or without.
 pub(crate) fn files(install: &Install) -> Vec<PathBuf> {
     let Some(parts) = Parts::of(install) else { return Vec::new() };
-    let layers = [INTEL, GNU, SEQUENTIAL].map(|layer| layer.part);
-    let named = layers.into_iter().chain([CORE]).chain(Interface::DEFAULT.part().ok().flatten());
+    let named =
+        [INTEL.part, SEQUENTIAL.part, CORE].into_iter().chain(Interface::DEFAULT.part().ok().flatten());
     let mut files: Vec<_> = named.chain(kernels::kernels()).map(|part| parts.path(part)).collect();
     files.extend(kernels::vector_maths().map(|part| parts.path(&part)));
     files.retain(|file| file.exists());
-    // GNU's OpenMP is used only where the process has it already.
     files.extend(INTEL.runtime().and_then(|name| install.find(name).ok()));
     files
 }
 
-/// An install of which all but the threading is known to be sound.
+/// An install of which all but the threading is known to be valid.
 struct Planner<'a> {
     parts: &'a Parts<'a>,
     interface: Interface,
+    kernel: &'static str,
 }
 
 impl<'a> Planner<'a> {
     fn new(parts: &'a Parts<'a>, given: Given) -> Result<Self, Problem> {
         surroundings::require(parts)?;
         parts.require(CORE)?;
-        other_mkl::require_none(parts)?;
-        kernels::require_one(parts)?;
-        let interface =
+        neighbours::require_no_other_mkl(parts)?;
+        let kernel = kernels::choose(parts)?;
+        let mut interface =
             parts.interface.or(given.interface.map(Interface)).unwrap_or_else(Interface::from_variable);
+        // DFTI is the same in every interface layer. The variable's is taken only so that a neighbour which
+        // shares the install agrees with us, and none can use a layer that is not installed.
+        if let (None, Some(part)) = (given.interface, interface.part()?)
+            && !parts.has(part)?
+        {
+            interface = Interface::DEFAULT;
+        }
         interface.part()?.map_or(Ok(()), |part| parts.require(part))?;
-        Ok(Self { parts, interface })
+        Ok(Self { parts, interface, kernel })
     }
 
     /// The plan for the layer that the program or the user chose, if either did.
@@ -83,50 +98,66 @@ impl<'a> Planner<'a> {
         if let Some(code) = given {
             return Some(Layer::with_code(code).and_then(|layer| self.with(layer)));
         }
-        let with = |layer| self.with(layer).map_err(|problem| Problem::Variable(Box::new(problem)));
+        let with = |layer: &'static Layer| {
+            let problem = match self.with(layer) {
+                Err(problem) => Problem::Variable(Box::new(problem)),
+                plan => return plan,
+            };
+            // The variable is often set for other programs, and a bundle has only the layers that it needs.
+            if layer == SEQUENTIAL || self.parts.has(layer.part)? {
+                return Err(problem);
+            }
+            let plan = self.by_default()?;
+            Ok(Plan { warning: plan.warning.or(Some(problem)), ..plan })
+        };
         Some(Layer::from_variable().transpose()?.and_then(with))
     }
 
-    /// Threads if they are safe, or else one.
+    /// Intel's threads if they are safe, or else one thread. GNU's would hang a forked child.
     fn by_default(&self) -> Result<Plan, Problem> {
-        let mut regret = None;
-        for layer in openmp::preferred_layers() {
-            match self.with(layer) {
-                Ok(plan) => return Ok(Plan { is_ours: true, ..plan }),
-                Err(problem) => regret = regret.or(Some(problem)),
-            }
-        }
-        match self.with(SEQUENTIAL) {
-            Ok(plan) => Ok(Plan { regret, ..plan }),
-            Err(problem) => Err(regret.unwrap_or(problem)),
+        match self.with(INTEL) {
+            Ok(plan) => Ok(Plan { is_default: true, ..plan }),
+            Err(problem) => match self.with(SEQUENTIAL) {
+                Ok(plan) => Ok(Plan { warning: Some(problem), ..plan }),
+                Err(_) => Err(problem),
+            },
         }
     }
 
-    /// A layer that the process has loaded leaves no choice. This is asked last, since another
-    /// thread may have started MKL meanwhile, and MKL brings in its own OpenMP, needed or not.
+    /// A threading layer that the process has loaded replaces the plan's. This is asked after the plan is
+    /// made, because another thread may have started MKL meanwhile.
     fn unless_loaded(&self, given: Option<c_int>, plan: Result<Plan, Problem>) -> Result<Plan, Problem> {
-        let Some(loaded) = other_mkl::loaded_layer() else { return plan };
-        match given.map(Layer::with_code).transpose()? {
-            Some(chosen) if chosen != loaded => {
-                Err(Problem::LayerTaken { chosen: chosen.name, taken: loaded.name })
-            }
-            _ => self.without_regard_to_rivals(loaded).map_err(|problem| loaded.blame(problem)),
+        let Some(loaded) = neighbours::loaded_layer(self.parts) else { return plan };
+        if let Some(chosen) = given.map(Layer::with_code).transpose()?.filter(|chosen| *chosen != loaded) {
+            return Err(Problem::LayerTaken { chosen: chosen.name, taken: loaded.name });
         }
+        let plan = || {
+            let global =
+                if neighbours::has_loaded(self.parts) { openmp::global_runtime(loaded)? } else { None };
+            self.on_runtime(
+                loaded,
+                global.map_or_else(|| openmp::runtime(loaded, self.parts.install), |it| Ok(Some(it)))?,
+            )
+        };
+        plan().map_err(|problem| loaded.blame(problem))
     }
 
     fn with(&self, layer: &'static Layer) -> Result<Plan, Problem> {
-        let plan = self.without_regard_to_rivals(layer).and_then(|plan| {
-            plan.runtime.iter().try_for_each(|runtime| openmp::require_no_rival(layer, runtime))?;
-            Ok(plan)
-        });
-        plan.map_err(|problem| layer.blame(problem))
+        let plan = || {
+            self.parts.require(layer.part)?;
+            let runtime = openmp::runtime(layer, self.parts.install)?;
+            runtime.iter().try_for_each(|runtime| openmp::require_safe_start(layer, runtime))?;
+            self.on_runtime(layer, runtime)
+        };
+        plan().map_err(|problem| layer.blame(problem))
     }
 
-    fn without_regard_to_rivals(&self, layer: &'static Layer) -> Result<Plan, Problem> {
-        self.parts.require(layer.part)?;
-        let runtime = openmp::runtime(layer, self.parts.install)?;
-        let wanted: Vec<_> = [CORE, layer.part].into_iter().chain(self.interface.part()?).collect();
-        surroundings::require_room(self.parts, &wanted, runtime.is_some())?;
-        Ok(Plan { interface: self.interface, layer, runtime, is_ours: false, regret: None })
+    fn on_runtime(&self, layer: &'static Layer, runtime: Option<PathBuf>) -> Result<Plan, Problem> {
+        let Self { parts, interface, kernel } = *self;
+        let plan = Plan { interface, layer, kernel, runtime, is_default: false, warning: None };
+        let names = plan.parts(parts);
+        release::require_one_build(parts, &names)?;
+        surroundings::require_room(parts, &names, plan.runtime.is_some())?;
+        Ok(plan)
     }
 }

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
-use dynload_core::vendor::Fault;
+use dynload_core::vendor::Reason;
 
-/// It prints as a clause about one copy of MKL, with the cure if that is not plain.
+/// It prints as a clause about one copy of MKL, with the remedy if that is not plain.
 #[derive(Debug)]
 pub(crate) enum Problem {
-    Part(PathBuf, Fault),
+    Part(PathBuf, Reason),
     /// `variable` is the one that selects this kernel, if any does.
     NoKernel {
         file: PathBuf,
@@ -17,7 +17,14 @@ pub(crate) enum Problem {
     },
     NoCurrentDirectory(io::Error),
     NoProc(io::Error),
-    BindNow,
+    /// The part is from another release than the core.
+    MixedReleases {
+        part: PathBuf,
+        core: PathBuf,
+    },
+    /// The parts cannot be opened together.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    Scope(io::Error),
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     NoRoom {
         bytes: u64,
@@ -35,18 +42,21 @@ pub(crate) enum Problem {
     Layer(&'static str, Box<Problem>),
     /// That is the problem with the layer in `MKL_THREADING_LAYER`.
     Variable(Box<Problem>),
-    Runtime(&'static str, Fault),
+    Runtime(&'static str, Reason),
     /// The file defines only some of what the layer calls.
     Clash(PathBuf),
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     NoOpenMp(PathBuf),
     /// Both are Intel's or LLVM's OpenMP.
-    Rivals(PathBuf, PathBuf),
+    TwoRuntimes(PathBuf, PathBuf),
+    /// This runtime, which a neighbour loaded, has yet to register in `/dev/shm`.
+    NoSharedMemory(PathBuf),
 }
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Part(file, fault) => write!(f, "it needs {}, and {fault}", file.display()),
+            Self::Part(file, reason) => write!(f, "it needs {}, and {reason}", file.display()),
             Self::NoKernel { file, variable: Some(variable), .. } => {
                 write!(f, "{variable} selects the CPU kernel {}, which is missing", file.display())
             }
@@ -63,9 +73,19 @@ impl fmt::Display for Problem {
             Self::NoProc(error) => {
                 write!(f, "MKL cannot start unless it can read /proc/self/exe ({error}); mount /proc")
             }
-            Self::BindNow => f.write_str(
-                "MKL's parts need each other, so they cannot be opened while LD_BIND_NOW is set; unset it",
+            Self::MixedReleases { part, core } => write!(
+                f,
+                "{} is from another release than {}; reinstall MKL, with only one of pip and conda",
+                part.display(),
+                core.display()
             ),
+            Self::Scope(error) if error.to_string().contains("undefined symbol: mkl_") => {
+                write!(f, "its parts are from different releases ({error}); reinstall MKL")
+            }
+            Self::Scope(error) => write!(f, "its parts cannot be opened: {error}"),
+            Self::NoSharedMemory(file) => {
+                write!(f, "{} may end the process, since /dev/shm is absent or read-only", file.display())
+            }
             Self::NoRoom { bytes } => write!(
                 f,
                 "MKL needs {} MiB of address space, which the process's limit does not leave; raise `ulimit -v`",
@@ -95,11 +115,11 @@ impl fmt::Display for Problem {
             }
             Self::Layer(name, problem) => write!(f, "its {name} threading layer cannot start: {problem}"),
             Self::Variable(problem) => write!(f, "MKL_THREADING_LAYER is set, and {problem}"),
-            Self::Runtime(name, fault) if fault.is_absent() && name.starts_with("libiomp5") => {
+            Self::Runtime(name, reason) if reason.is_absent() && name.starts_with("libiomp5") => {
                 write!(f, "{name} was not found; `pip install intel-openmp` provides it")
             }
-            Self::Runtime(name, fault) if fault.is_absent() => write!(f, "{name} was not found"),
-            Self::Runtime(name, fault) => write!(f, "{name} cannot be used: {fault}"),
+            Self::Runtime(name, reason) if reason.is_absent() => write!(f, "{name} was not found"),
+            Self::Runtime(name, reason) => write!(f, "{name} cannot be used: {reason}"),
             Self::Clash(file) => write!(
                 f,
                 "{} would take some of its OpenMP calls and not the others, which gives wrong results; \
@@ -107,7 +127,7 @@ impl fmt::Display for Problem {
                 file.display()
             ),
             Self::NoOpenMp(file) => write!(f, "{} is no OpenMP runtime", file.display()),
-            Self::Rivals(one, other) => write!(
+            Self::TwoRuntimes(one, other) => write!(
                 f,
                 "{} and {} are both OpenMP runtimes of Intel's kind, and the second to start ends the process; \
                  keep to one of them",

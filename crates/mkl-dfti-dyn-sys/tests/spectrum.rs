@@ -82,6 +82,15 @@ fn a_file_that_is_cut_short_is_a_message() {
 }
 
 #[test]
+fn samples_with_padding_that_may_be_at_either_end_are_refused() {
+    for (container, bits) in [(32, 24), (32, 16), (24, 16), (16, 8), (16, 24)] {
+        let mut file = wav(1, container, SampleFormat::Int, 0.1);
+        file[34] = bits;
+        spectrum(&file).exits(1).complains(format!("{bits} bits in {} bytes", container / 8));
+    }
+}
+
+#[test]
 #[ignore = "needs MKL"]
 fn a_closed_pipe_is_no_failure() {
     let file = tempfile::NamedTempFile::new().unwrap();

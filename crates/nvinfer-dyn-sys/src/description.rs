@@ -1,9 +1,15 @@
 //! TensorRT's libraries: their names, and where installers put them.
 
-use dynload_core::vendor::{Description, Install, Library, Name, Os, Platform};
+mod parts;
 
-use crate::generated::{nvinfer, parser, plugin};
-use crate::{Loaded, Product, Version, driver, resources};
+use std::ffi::c_void;
+use std::path::PathBuf;
+
+use dynload_core::vendor::{Description, Hooks, Install, Library, Name, Os, Platform, Verdict};
+use parts::Part;
+
+use crate::generated::{nvinfer, parser};
+use crate::{Error, Loaded, Version, driver, resources};
 
 const WHEELS: &[&str] = &[
     "tensorrt_libs",
@@ -16,6 +22,7 @@ const WHEELS: &[&str] = &[
 const LINUX: Platform = Platform::NONE
     .wheels(WHEELS)
     .below_root(&["lib", "lib64", "lib/{triple}", "targets/*/lib"])
+    .programs(&["trtexec", "tensorrt_rtx"])
     // Distribution packages, containers and JetPack use the system's directories. These are where
     // people unpack the archives.
     .well_known(&[
@@ -33,6 +40,7 @@ const LINUX: Platform = Platform::NONE
 const WINDOWS: Platform = Platform::NONE
     .wheels(WHEELS)
     .below_root(&["bin", "lib"])
+    .programs(&["trtexec.exe", "tensorrt_rtx.exe"])
     .well_known(&[
         "$ProgramFiles/NVIDIA GPU Computing Toolkit/TensorRT*",
         "$ProgramFiles/TensorRT*",
@@ -49,7 +57,6 @@ const fn describe(
     advice: fn() -> String,
 ) -> Description {
     Description::new(name, functions)
-        .variable("NVINFER_DYN_PATH")
         .root_variables(nvinfer::ROOT_VARIABLES)
         .version_in_name()
         .on(Os::Linux, LINUX.names(linux).advice(advice))
@@ -79,28 +86,54 @@ const NAMES: [&[Name]; 2] = [
 ];
 
 /// TensorRT itself.
-pub static LIBRARY: Library = Library::new(describe("TensorRT", nvinfer::FUNCTIONS, NAMES, driver::advice))
-    .version(version)
-    .doubt(driver::too_new)
-    .parts(resources::parts)
-    .before_use(resources::BEFORE_USE);
+pub static LIBRARY: Library = Library::new(
+    describe("TensorRT", nvinfer::FUNCTIONS, NAMES, driver::advice)
+        .variable("NVINFER_DYN_PATH")
+        .hooks(&TensorRt),
+)
+.version(version);
 
-const PLUGIN_NAMES: [&[Name]; 2] = [
-    &[Name::versioned("libnvinfer_plugin.so.#", 8, 11), Name::plain("libnvinfer_plugin.so")],
-    &[Name::versioned("nvinfer_plugin_#.dll", 10, 11), Name::plain("nvinfer_plugin.dll")],
-];
+struct TensorRt;
 
-fn plugin_advice() -> String {
-    "install the full TensorRT with its plugin library, of the same release and in the same directory \
-     (TensorRT-RTX and the lean and dispatch runtimes have none)"
-        .into()
+// SAFETY: it names no file and no address.
+unsafe impl Hooks for TensorRt {
+    fn check(&self, copy: &Install) -> Verdict {
+        driver::verdict(copy)
+    }
+
+    fn companions(&self, copy: &Install) -> Vec<PathBuf> {
+        resources::companions(copy)
+    }
+
+    fn prepare(&self, function: &str) -> Result<Option<*const c_void>, Error> {
+        resources::prepare(function).map(|()| None)
+    }
 }
 
+/// The full plugin library registers its plugins when told to. The lean runtime's lists them instead.
+const PLUGIN_FUNCTIONS: &[&str] = &["initLibNvInferPlugins", "getCreators"];
+
+/// The `vc` one, for version-compatible engines, goes with the lean runtime.
+const PLUGIN_NAMES: [&[Name]; 2] = [
+    &[
+        Name::versioned("libnvinfer_plugin.so.#", 8, 11),
+        Name::versioned("libnvinfer_vc_plugin.so.#", 8, 11),
+        Name::plain("libnvinfer_plugin.so"),
+        Name::plain("libnvinfer_vc_plugin.so"),
+    ],
+    &[
+        Name::versioned("nvinfer_plugin_#.dll", 10, 11),
+        Name::versioned("nvinfer_vc_plugin_#.dll", 10, 11),
+        Name::plain("nvinfer_plugin.dll"),
+        Name::plain("nvinfer_vc_plugin.dll"),
+    ],
+];
+
 /// Its library of plugins.
-pub static PLUGIN: Library =
-    Library::new(describe("TensorRT's plugin library", plugin::FUNCTIONS, PLUGIN_NAMES, plugin_advice))
-        .part_of(&LIBRARY)
-        .inspect(plugin_fits);
+pub static PLUGIN: Library = Library::new(
+    describe("TensorRT's plugin library", PLUGIN_FUNCTIONS, PLUGIN_NAMES, parts::plugins_advice)
+        .hooks(&Part::Plugins),
+);
 
 const PARSER_NAMES: [&[Name]; 2] = [
     &[
@@ -116,17 +149,11 @@ const PARSER_NAMES: [&[Name]; 2] = [
     ],
 ];
 
-fn parser_advice() -> String {
-    "install the full TensorRT or TensorRT-RTX with its ONNX parser, of the same release and in the \
-     same directory (the lean and dispatch runtimes have none)"
-        .into()
-}
-
 /// Its ONNX parser.
-pub static PARSER: Library =
-    Library::new(describe("TensorRT's ONNX parser", parser::FUNCTIONS, PARSER_NAMES, parser_advice))
-        .part_of(&LIBRARY)
-        .inspect(parser_fits);
+pub static PARSER: Library = Library::new(
+    describe("TensorRT's ONNX parser", parser::FUNCTIONS, PARSER_NAMES, parts::parser_advice)
+        .hooks(&Part::Parser),
+);
 
 fn version(library: &Loaded) -> Option<Version> {
     // SAFETY: this has been its signature in every release.
@@ -136,25 +163,4 @@ fn version(library: &Loaded) -> Option<Version> {
     // 8503 is 8.5.3. From 10 on, and in RTX, the minor version has two digits: 110400, 10701.
     let unit = if number < 10_000 { 1_000 } else { 10_000 };
     Some(Version::new(number / unit, number % unit / 100, number % 100))
-}
-
-/// The plugin library registers its plugins with `libnvinfer`, whatever else is in use.
-fn plugin_fits(_: &Install) -> Result<(), String> {
-    match crate::product() {
-        Ok(Product::Full) | Err(_) => Ok(()),
-        Ok(other) => Err(format!("it belongs to the full TensorRT, and this is the {other}")),
-    }
-}
-
-/// A parser calls TensorRT's tables itself, so it must be for the same layout. The major version
-/// does not settle that for RTX, whose DLLs have the minor one in their names.
-fn parser_fits(install: &Install) -> Result<(), String> {
-    let Some(used) = LIBRARY.loaded().and_then(Loaded::version) else { return Ok(()) };
-    let name = install.name().to_ascii_lowercase();
-    let fits = match name.strip_prefix("tensorrt_onnxparser_rtx_") {
-        Some(release) => release == format!("{}_{}.dll", used.major, used.minor),
-        // `nvonnxparser.dll` is from before the DLLs had a version.
-        None => name != "nvonnxparser.dll" || (5..10).contains(&used.major),
-    };
-    fits.then_some(()).ok_or_else(|| format!("it is not the parser of release {used}"))
 }

@@ -26,8 +26,7 @@ const DESCRIPTION: Description = cuda::description("nvJPEG", FUNCTIONS)
 /// nvJPEG.
 pub static LIBRARY: Library = Library::new(DESCRIPTION)
     // SAFETY: that is the signature of `nvjpegGetProperty`.
-    .version(|library| unsafe { cuda::version(library, "nvjpegGetProperty") })
-    .doubt(|install| cuda::too_new(install, install.major()?, advice));
+    .version(|library| unsafe { cuda::version(library, "nvjpegGetProperty") });
 
 fn advice() -> String {
     if cuda::is_jetson() {

@@ -3,8 +3,8 @@
 use dynload_core::vendor::{Description, Library, Name, Os, Platform, Step};
 use dynload_core::{Loaded, Version};
 
-use crate::drivers;
 use crate::generated::{FUNCTIONS, ROOT_VARIABLES};
+use crate::icd::NeedsADriver;
 
 /// The system goes before environments and toolkits, whose loaders can hide its drivers.
 const SYSTEM_FIRST: &[Step] = &[
@@ -99,16 +99,16 @@ const ANDROID: Platform = Platform::NONE
 const DESCRIPTION: Description = Description::new("OpenCL", FUNCTIONS)
     .variable("OPENCL_DYN_PATH")
     .root_variables(ROOT_VARIABLES)
+    // Some drivers define all of OpenCL's functions, and in a loader's place would hide the other platforms.
+    .foreign_symbols(&["clIcdGetPlatformIDsKHR"])
+    .hooks(&NeedsADriver)
     .on(Os::Linux, LINUX)
     .on(Os::Windows, WINDOWS)
     .on(Os::MacOs, MACOS)
     .on(Os::Android, ANDROID);
 
 /// OpenCL's loader.
-pub static LIBRARY: Library = Library::new(DESCRIPTION)
-    .version(version)
-    .inspect(drivers::refuse_driver)
-    .doubt(drivers::none_registered);
+pub static LIBRARY: Library = Library::new(DESCRIPTION).version(version);
 
 /// The newest OpenCL whose functions the loader exports. Asking a platform would start its driver.
 fn version(library: &Loaded) -> Option<Version> {

@@ -1,8 +1,10 @@
 #![doc = include_str!("../README.md")]
 
 mod description;
-mod drivers;
 mod extension;
+/// For the doctor.
+#[doc(hidden)]
+pub mod icd;
 
 #[allow(warnings, missing_docs, clippy::all, clippy::undocumented_unsafe_blocks)]
 mod generated {

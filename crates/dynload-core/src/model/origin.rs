@@ -1,5 +1,7 @@
 //! Where a file was found.
 
+use std::fmt;
+
 /// The step of the search that led to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -26,4 +28,20 @@ pub enum Origin {
     WellKnown,
     /// A directory that the program gave to `also_in`.
     AlsoIn,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match *self {
+            Self::LoadFrom => "load_from",
+            Self::Variable(name) | Self::LoaderPath(name) | Self::VendorRoot(name) => name,
+            Self::Resident => "already in the process",
+            Self::Executable => "beside the program",
+            Self::Python => "Python environment",
+            Self::Conda => "conda environment",
+            Self::System => "system loader",
+            Self::WellKnown => "well-known directory",
+            Self::AlsoIn => "the program's own directory",
+        })
+    }
 }

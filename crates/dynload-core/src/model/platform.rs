@@ -1,6 +1,6 @@
 //! Where a library lies on one operating system.
 
-use super::Name;
+use super::{Name, Os};
 
 /// One step of the search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,8 @@ pub enum Step {
     VendorRoots,
     /// Where the system's loader would look.
     System,
-    /// [`Platform::well_known`], then the Python installs that are not virtual environments.
+    /// The installs of [`Platform::programs`], [`Platform::well_known`], and then the Python installs
+    /// that are not virtual environments.
     WellKnown,
 }
 
@@ -33,6 +34,7 @@ pub enum Step {
 /// |---|---|
 /// | `$NAME` | That variable's value |
 /// | `{lib}` | `lib64` on 64-bit targets, else `lib` |
+/// | `{self}` | The name of the directory that the template starts from |
 /// | `{triple}` | Debian's name for the target, such as `x86_64-linux-gnu` |
 /// | `{cpu}` | Windows's names for the processor: `x64` and `x86_64`, or `arm64` and `aarch64` |
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +46,7 @@ pub struct Platform {
     pub(crate) wheel_data: &'static [&'static str],
     pub(crate) below_root: &'static [&'static str],
     pub(crate) well_known: &'static [&'static str],
+    pub(crate) programs: &'static [&'static str],
     pub(crate) siblings: &'static [(&'static str, &'static str)],
     pub(crate) opens_later: &'static [(u32, &'static str)],
     pub(crate) companions_open_later: &'static [(u32, &'static str)],
@@ -51,7 +54,8 @@ pub struct Platform {
 }
 
 impl Platform {
-    /// A system that the library does not exist for, until it is given [`names`](Self::names).
+    /// No names and no directories. For a library that installs like most, start from
+    /// [`usual`](Self::usual).
     pub const NONE: Self = Self {
         names: &[],
         order: &[
@@ -68,11 +72,31 @@ impl Platform {
         wheel_data: &[],
         below_root: &[],
         well_known: &[],
+        programs: &[],
         siblings: &[],
         opens_later: &[],
         companions_open_later: &[],
         advice: || "install it".into(),
     };
+
+    /// The places where most libraries install on a system: below a conda environment, a Python
+    /// prefix or a root variable, and where the system's package managers put them. It still needs
+    /// [`names`](Self::names).
+    pub const fn usual(os: Os) -> Self {
+        let unix = Self::NONE.wheel_data(&["lib"]).below_root(&["lib", "lib64", "lib/{triple}"]);
+        match os {
+            Os::Linux => unix.well_known(&[
+                "/usr/local",
+                "/home/linuxbrew/.linuxbrew",
+                "/run/current-system/sw", // NixOS
+                "$HOME/.nix-profile",
+            ]),
+            // Homebrew, and MacPorts
+            Os::MacOs => unix.well_known(&["/opt/homebrew", "/usr/local", "/opt/local"]),
+            Os::Windows => Self::NONE.wheel_data(&["Library/bin"]).below_root(&["bin", "bin/{cpu}", "lib"]),
+            Os::Android => Self::NONE,
+        }
+    }
 
     /// Its file names, best first.
     pub const fn names(self, names: &'static [Name]) -> Self {
@@ -104,6 +128,11 @@ impl Platform {
         Self { well_known, ..self }
     }
 
+    /// Programs that come with it, such as `nvcc`. One on `PATH` lies in the `bin` of an install.
+    pub const fn programs(self, programs: &'static [&'static str]) -> Self {
+        Self { programs, ..self }
+    }
+
     /// The rest of an install, where its dependencies may be. If the library lies below a directory
     /// that matches a pair's first template, the second is taken from that directory's parent.
     pub const fn siblings(self, siblings: &'static [(&'static str, &'static str)]) -> Self {
@@ -123,7 +152,7 @@ impl Platform {
     }
 
     /// How to get it on this machine: a clause that follows "To fix it, ". It is asked for only when
-    /// an error is printed.
+    /// an error is printed, so it must not load a library.
     pub const fn advice(self, advice: fn() -> String) -> Self {
         Self { advice, ..self }
     }

@@ -1,9 +1,9 @@
 //! What a process is made of.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::file_name;
+use super::{Name, file_name, identify_renamed};
 
 /// The running program.
 #[derive(Clone, Debug, Default)]
@@ -22,8 +22,27 @@ pub struct Process {
 
 impl Process {
     /// The files that the program's own code may be in.
-    pub(crate) fn programs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.executable.iter().chain(&self.own_library)
+    pub(crate) fn programs(&self) -> Vec<&Path> {
+        let mut programs = Vec::new();
+        programs.extend(self.executable.as_deref());
+        programs.extend(self.own_library.as_deref());
+        programs
+    }
+
+    /// The loaded file that the system's loader would take for this name.
+    pub(crate) fn module_named(&self, name: &str) -> Option<&Path> {
+        for module in &self.modules {
+            let [soname, file] = module.names();
+            if soname.eq_ignore_ascii_case(name.as_bytes()) || file.eq_ignore_ascii_case(name.as_bytes()) {
+                return Some(&module.path);
+            }
+        }
+        None
+    }
+
+    /// The first number in the name of a loaded module that has one of these names.
+    pub(crate) fn major_of(&self, names: &[Name]) -> Option<u32> {
+        self.modules.iter().find_map(|module| module.identify(names))?.1.first().copied()
     }
 }
 
@@ -37,12 +56,15 @@ pub struct Module {
 }
 
 impl Module {
-    /// The names by which a loader may know it.
-    pub(crate) fn names(&self) -> impl Iterator<Item = &[u8]> {
-        self.soname.iter().map(String::as_bytes).chain([file_name(&self.path)])
+    /// The names by which a loader may know the module.
+    pub(crate) fn names(&self) -> [&[u8]; 2] {
+        let file = file_name(&self.path);
+        [self.soname.as_ref().map_or(file, String::as_bytes), file]
     }
 
-    pub(crate) fn answers_to(&self, name: &[u8]) -> bool {
-        self.names().any(|own| own.eq_ignore_ascii_case(name))
+    /// Which of `names` the module has, and the release that it tells.
+    pub(crate) fn identify(&self, names: &[Name]) -> Option<(usize, Vec<u32>)> {
+        let [soname, file] = self.names();
+        identify_renamed(names, soname).or_else(|| identify_renamed(names, file))
     }
 }

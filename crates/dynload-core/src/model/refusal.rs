@@ -1,12 +1,12 @@
-//! The reasons not to use a file. `report` has the words for them.
+//! The reasons not to use a file. `error` has their wording.
 
 use std::io;
 use std::path::PathBuf;
 
-use super::{Release, Version};
+use super::Version;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Refusal {
+pub(crate) enum Refusal {
     Absent,
     /// With the system's error number.
     Unreadable(Option<i32>),
@@ -20,70 +20,58 @@ pub enum Refusal {
         size: u64,
         needed: u64,
     },
-    Damaged(Damage),
-    /// It is built for another processor, so a loader passes over it.
-    Foreign(Option<&'static str>),
+    /// With the part of the file that is damaged, such as "headers".
+    Damaged(&'static str),
+    /// A loader passes over such a file in silence. With the processor's name, if we know it.
+    OtherProcessor(Option<&'static str>),
+    /// The file needs glibc, and the program runs on musl.
+    OtherLibc,
     Stub,
     OtherLibrary {
         wanted: &'static str,
         function: &'static str,
     },
-    /// Its major release is beyond `limit`, the nearest that the bindings are right for.
+    /// The major release is beyond `limit`, the nearest that the bindings are right for.
     UnknownMajor {
         major: u32,
         limit: u32,
         variable: Option<&'static str>,
     },
-    /// It is a part of another major release than the loaded one.
-    OtherMajor {
-        major: u32,
-        parent: &'static str,
-        version: Option<Version>,
-    },
-    /// It is a part of another install than this file's.
-    OtherInstall(PathBuf),
-    /// `found` is as much of its version as is known.
+    /// `found` has as many of the version's numbers as are known.
     TooOld {
-        found: Release,
+        found: Vec<u32>,
         wanted: Version,
     },
-    SharedDirectory,
-    /// A file that it needs is refused.
+    WorldWritable,
+    /// A file that this one needs is refused.
     Needs(PathBuf, Box<Refusal>),
-    DependencyAbsent(PathBuf, LoaderError),
-    CompanionAbsent(PathBuf),
+    /// With the loader's message, if the loader was asked.
+    DependencyAbsent(String, Option<String>),
     Loader(LoaderError),
-    Obstacle(Obstacle),
-    /// A vendor crate's hook refused it, in these words.
+    Blocked(Cause),
+    /// A vendor crate's hook refused the file, with this clause.
     Vendor(String),
 }
 
-/// What is wrong inside a file.
+/// What keeps a process from loading a file that is itself valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Damage {
-    Headers,
-    End,
-    DynamicTable,
-}
-
-/// What keeps a process from loading a file that is itself sound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
+pub(crate) enum Cause {
     StaticProgram,
+    ForkedWhileLoading,
     NoDescriptors,
     NoMemory,
     NoExecMount,
     ExecutableStack,
-    /// A library that it needs is there, and lacks a symbol or a symbol version.
-    UnmetSymbol,
+    /// A library that the file needs is there, and lacks a symbol or a symbol version.
+    UndefinedSymbol,
 }
 
 /// The system loader's answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LoaderError {
+pub(crate) struct LoaderError {
     pub message: String,
     /// What the message means, if we know.
-    pub obstacle: Option<Obstacle>,
+    pub cause: Option<Cause>,
 }
 
 impl From<io::Error> for Refusal {
@@ -96,8 +84,22 @@ impl From<io::Error> for Refusal {
 }
 
 impl Refusal {
-    /// This, as a fault of what another file needs.
-    pub(crate) fn of_needed(self, file: PathBuf) -> Self {
+    /// The refusal of a library that needs `file`, where `self` is the refusal of that file.
+    pub fn of_needed(self, file: PathBuf) -> Self {
         Self::Needs(file, Box::new(self))
+    }
+
+    /// Whether the system's loader would go on to its next directory after meeting such a file.
+    pub fn is_skipped_by_loader(&self) -> bool {
+        matches!(self, Self::Absent | Self::OtherProcessor(_))
+    }
+
+    pub fn cause(&self) -> Option<Cause> {
+        match self {
+            Self::Blocked(cause) => Some(*cause),
+            Self::Loader(error) => error.cause,
+            Self::Needs(_, refusal) => refusal.cause(),
+            _ => None,
+        }
     }
 }

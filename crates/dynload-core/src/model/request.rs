@@ -2,23 +2,20 @@
 
 use std::path::PathBuf;
 
-use super::{Identity, Origin, Version};
+use super::{Origin, Version};
 
+/// What one search is asked for, beyond the library's description.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     /// The path that replaces the search.
-    pub only: Option<(Origin, PathBuf)>,
+    pub(crate) path: Option<(Origin, PathBuf)>,
     /// The program's own directories.
-    pub also_in: Vec<PathBuf>,
-    pub min_version: Option<Version>,
-    pub parent: Option<Parent>,
-}
-
-/// The loaded library that the wanted one is a part of, and whose install it must come from.
-#[derive(Clone, Debug)]
-pub struct Parent {
-    pub name: &'static str,
-    pub identity: Identity,
-    pub origin: Origin,
-    pub version: Option<Version>,
+    pub(crate) also_in: Vec<PathBuf>,
+    pub(crate) min_version: Option<Version>,
+    /// The file of another library, and how that was found. Its install is searched right after the
+    /// copies in the process. Any major release then reaches the vendor crate's check.
+    pub beside: Option<(Origin, PathBuf)>,
+    /// The major release of the vendor's runtime that the copy must go with. The vendor crate's check
+    /// enforces it.
+    pub runtime_major: Option<u32>,
 }

@@ -1,6 +1,6 @@
 //! The operating systems, and how each writes paths.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 /// The operating systems whose conventions differ.
@@ -26,25 +26,33 @@ impl Os {
         }
     }
 
-    /// The entries of a path list, with `$ORIGIN` replaced. Empty ones are dropped: to a loader they
-    /// mean the current directory, but they are left by `X=$X:dir`, not asked for.
-    ///
-    /// `env::split_paths` knows only the running system, and any system's search must run here.
-    pub(crate) fn split(self, list: &OsStr, origin: Option<&Path>) -> Vec<PathBuf> {
-        let separator = if self == Self::Windows { b';' } else { b':' };
-        let entries = list.as_encoded_bytes().split(|&byte| byte == separator);
-        let path = |entry: &[u8]| {
-            let entry = match entry {
-                [b'"', quoted @ .., b'"'] if self == Self::Windows => quoted,
-                _ => entry,
-            };
-            let below_origin = entry.strip_prefix(b"$ORIGIN").or_else(|| entry.strip_prefix(b"${ORIGIN}"));
-            let mut path = if below_origin.is_some() { origin?.as_os_str() } else { "".as_ref() }.to_owned();
+    /// The entries of a list such as `PATH`. `env::split_paths` knows only the running system, and
+    /// any system's search must run here.
+    pub(crate) fn split(self, list: &OsStr) -> Vec<PathBuf> {
+        self.split_at(list, if self == Self::Windows { b";" } else { b":" }, None)
+    }
+
+    /// The entries of a list, with a leading `$ORIGIN` replaced. Empty ones are dropped: to a loader
+    /// they mean the current directory, but they are left over from `X=$X:dir`, and nobody asks for them.
+    pub(crate) fn split_at(self, list: &OsStr, separators: &[u8], origin: Option<&Path>) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for mut entry in list.as_encoded_bytes().split(|byte| separators.contains(byte)) {
+            if let (Self::Windows, [b'"', quoted @ .., b'"']) = (self, entry) {
+                entry = quoted;
+            }
+            let mut path = OsString::new();
+            if let Some(rest) = entry.strip_prefix(b"$ORIGIN").or(entry.strip_prefix(b"${ORIGIN}")) {
+                let Some(origin) = origin else { continue };
+                path.push(origin);
+                entry = rest;
+            }
             // SAFETY: an `OsStr` may be cut at ASCII characters.
-            path.push(unsafe { OsStr::from_encoded_bytes_unchecked(below_origin.unwrap_or(entry)) });
-            (!path.is_empty()).then(|| path.into())
-        };
-        entries.filter_map(path).collect()
+            path.push(unsafe { OsStr::from_encoded_bytes_unchecked(entry) });
+            if !path.is_empty() {
+                paths.push(path.into());
+            }
+        }
+        paths
     }
 
     pub(crate) fn is_absolute(self, path: &Path) -> bool {

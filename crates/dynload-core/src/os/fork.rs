@@ -1,38 +1,100 @@
-//! Keeps `fork` from copying a lock that we hold, which nobody in the child would release.
+//! Keeps `fork` from copying the system's loader in the middle of our work.
 //!
-//! glibc resets most of its loader's locks in a child, but not that of `dl_iterate_phdr`.
+//! The child would inherit a half-loaded library, or the lock of `dl_iterate_phdr`, which glibc does not
+//! reset. So a fork waits for the threads that are at work. It cannot wait for ever, since it may come
+//! from a constructor that those threads wait for. A child that was made regardless loads nothing.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
+use std::cell::Cell;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
+use std::{process, thread};
 
-/// A flag, since a `Mutex`'s guard cannot pass from one fork handler to the next.
-static HELD: AtomicBool = AtomicBool::new(false);
+/// The number of threads at work, plus [`FORKING`] while a fork keeps others from starting. A `Mutex`
+/// would not do, since its guard cannot pass from one fork handler to the next.
+static STATE: AtomicU32 = AtomicU32::new(0);
+const FORKING: u32 = 1 << 31;
+/// The process whose threads [`STATE`] counts.
+static PROCESS: AtomicU32 = AtomicU32::new(0);
 
-extern "C" fn acquire() {
-    while HELD.swap(true, Ordering::Acquire) {
-        thread::sleep(Duration::from_micros(20));
+const PAUSE: Duration = Duration::from_micros(100);
+/// A fork gives up waiting after a few seconds.
+const MOST_PAUSES: u32 = 20_000;
+
+thread_local! {
+    #[allow(clippy::missing_const_for_thread_local, reason = "it is, but not as Android expands it")]
+    static IS_AT_WORK: Cell<bool> = const { Cell::new(false) };
+    #[allow(clippy::missing_const_for_thread_local, reason = "it is, but not as Android expands it")]
+    static IS_FORKING: Cell<bool> = const { Cell::new(false) };
+}
+
+extern "C" fn before_fork() {
+    // Threads that race may have registered the handlers twice.
+    if IS_FORKING.replace(true) {
+        return;
+    }
+    while STATE.fetch_or(FORKING, SeqCst) & FORKING != 0 {
+        thread::sleep(PAUSE);
+    }
+    let alone = FORKING + u32::from(IS_AT_WORK.get());
+    let mut pauses = 0;
+    while STATE.load(SeqCst) != alone && pauses < MOST_PAUSES && !was_forked_while_loading() {
+        thread::sleep(PAUSE);
+        pauses += 1;
     }
 }
 
-extern "C" fn release() {
-    HELD.store(false, Ordering::Release);
-}
-
-fn register() {
-    // SAFETY: the handlers only take and release the flag, and the C library drops them if this
-    // code is unloaded.
-    unsafe { libc::pthread_atfork(Some(acquire), Some(release), Some(release)) };
-}
-
-/// Does brief work, which must not open a library or panic, while no thread can fork.
-pub(crate) fn without_fork<T>(work: impl FnOnce() -> T) -> T {
-    static REGISTERED: AtomicBool = AtomicBool::new(false);
-    if !REGISTERED.swap(true, Ordering::AcqRel) {
-        register();
+extern "C" fn after_fork() {
+    if IS_FORKING.replace(false) {
+        STATE.fetch_and(!FORKING, SeqCst);
     }
-    acquire();
-    let result = work();
-    release();
-    result
+}
+
+/// Whether this process is a child whose parent had another thread at work when it forked.
+pub(super) fn was_forked_while_loading() -> bool {
+    let others = (STATE.load(SeqCst) & !FORKING).saturating_sub(IS_AT_WORK.get().into());
+    others > 0 && PROCESS.load(SeqCst) != process::id()
+}
+
+/// Counts the calling thread as at work, until it is dropped.
+struct AtWork;
+
+impl AtWork {
+    fn begin() -> Option<Self> {
+        static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
+        if IS_AT_WORK.get() || was_forked_while_loading() {
+            return None;
+        }
+        if !IS_REGISTERED.load(SeqCst) {
+            // SAFETY: the handlers touch only the statics above, and the C library drops them if this
+            // code is unloaded.
+            unsafe { libc::pthread_atfork(Some(before_fork), Some(after_fork), Some(after_fork)) };
+            IS_REGISTERED.store(true, SeqCst);
+        }
+        PROCESS.store(process::id(), SeqCst);
+        loop {
+            let state = STATE.load(SeqCst);
+            // Another library's fork handler may call `load()` on the forking thread itself.
+            if state & FORKING != 0 && !IS_FORKING.get() {
+                thread::sleep(PAUSE);
+            } else if STATE.compare_exchange(state, state + 1, SeqCst, SeqCst).is_ok() {
+                IS_AT_WORK.set(true);
+                return Some(Self);
+            }
+        }
+    }
+}
+
+impl Drop for AtWork {
+    fn drop(&mut self) {
+        IS_AT_WORK.set(false);
+        STATE.fetch_sub(1, SeqCst);
+    }
+}
+
+/// Does work that a forked child must not inherit half done, such as starting a library. A `fork` in
+/// another thread waits for it. It is no lock: threads may do such work side by side, and may nest it.
+pub fn without_fork<T>(work: impl FnOnce() -> T) -> T {
+    let _at_work = AtWork::begin();
+    work()
 }

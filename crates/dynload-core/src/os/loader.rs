@@ -4,8 +4,8 @@ use std::error::Error;
 use std::ffi::c_void;
 use std::path::Path;
 
-use super::native;
-use crate::model::LoaderError;
+use super::{native, was_forked_while_loading, without_fork};
+use crate::model::{Cause, LoaderError};
 
 /// How to open a library.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,12 +16,10 @@ pub(crate) enum Mode {
     Name,
     /// Only if the process has it already.
     Resident,
-    /// By its absolute path, with its symbols visible to later libraries.
-    Global,
 }
 
 /// An open library. Dropping it closes the library.
-pub(crate) struct Handle(libloading::Library);
+pub(crate) struct Handle(Option<libloading::Library>);
 
 impl Handle {
     /// Never closes the library: it may have started threads or registered exit handlers.
@@ -32,16 +30,34 @@ impl Handle {
     /// The address of an export, or null.
     pub fn address(&self, name: &str) -> *const c_void {
         // SAFETY: the symbol is read as an untyped address.
-        unsafe { self.0.get::<*const c_void>(name) }.map_or(std::ptr::null(), |symbol| *symbol)
+        match self.0.as_ref().map(|library| unsafe { library.get::<*const c_void>(name) }) {
+            Some(Ok(symbol)) => *symbol,
+            _ => std::ptr::null(),
+        }
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        without_fork(|| self.0 = None);
     }
 }
 
 pub(crate) fn open(path: &Path, mode: Mode) -> Result<Handle, LoaderError> {
+    if was_forked_while_loading() {
+        return Err(LoaderError {
+            message: "it was not opened".into(),
+            cause: Some(Cause::ForkedWhileLoading),
+        });
+    }
     // SAFETY: this runs the library's constructors. The file is either one that the machine
     // offers under the library's name, which a linked program would trust too, or one that the
-    // caller of `load_from` or `also_in` vouched for.
-    unsafe { native::open(path, mode) }.map(Handle).map_err(|error| {
-        let message = error.source().map_or_else(|| error.to_string(), ToString::to_string);
-        LoaderError { obstacle: native::obstacle(&message, path), message }
-    })
+    // caller of an `unsafe` function vouched for.
+    match without_fork(|| unsafe { native::open(path, mode) }) {
+        Ok(library) => Ok(Handle(Some(library))),
+        Err(error) => {
+            let message = error.source().unwrap_or(&error).to_string();
+            Err(LoaderError { cause: native::cause(&message, path), message })
+        }
+    }
 }

@@ -6,12 +6,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use libc::{RTLD_GLOBAL, RTLD_LAZY, RTLD_LOCAL, RTLD_NOLOAD, RTLD_NOW};
+use libc::{RTLD_LAZY, RTLD_LOCAL, RTLD_NOLOAD, RTLD_NOW};
 use libloading::os::unix::Library;
 
 use super::Mode;
-pub(crate) use super::fork::without_fork;
-use crate::model::{Linkage, LoaderError, Obstacle, Os, Refusal};
+use crate::model::{Cause, LoaderError, contains};
 
 /// # Safety
 /// The library's constructors are run.
@@ -19,31 +18,32 @@ pub(super) unsafe fn open(path: &Path, mode: Mode) -> Result<libloading::Library
     let flags = match mode {
         // Bound lazily, a symbol that a dependency lacks would end the process at its first use.
         Mode::Path | Mode::Name => RTLD_NOW | RTLD_LOCAL,
-        // Such files may use each other's symbols in a circle.
-        Mode::Global => RTLD_LAZY | RTLD_GLOBAL,
         Mode::Resident => RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD,
     };
     // SAFETY: passed on to the caller.
     unsafe { Library::open(Some(path), flags) }.map(Into::into)
 }
 
-/// What a message of the loader's means. It has no error numbers.
-pub(super) fn obstacle(message: &str, path: &Path) -> Option<Obstacle> {
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+/// What a message of the loader's means. The loader has no error numbers.
+pub(super) fn cause(message: &str, path: &Path) -> Option<Cause> {
+    let says = |phrases: &[&str]| contains_any(message, phrases);
     if says(&["executable stack"]) {
-        Some(Obstacle::ExecutableStack)
+        Some(Cause::ExecutableStack)
     } else if says(&["Too many open files", "No file descriptors"]) {
-        Some(Obstacle::NoDescriptors)
+        Some(Cause::NoDescriptors)
     } else if says(&["undefined symbol", "ymbol not found", "cannot locate symbol", "(required by"]) {
-        Some(Obstacle::UnmetSymbol)
+        Some(Cause::UndefinedSymbol)
     } else if says(&["failed to map", "not permitted"]) && is_on_noexec_mount(path) {
-        Some(Obstacle::NoExecMount)
+        Some(Cause::NoExecMount)
     } else if says(&["failed to map"]) {
-        has_memory_limit().then_some(Obstacle::NoMemory)
+        has_memory_limit().then_some(Cause::NoMemory)
     } else {
-        says(&["cannot map zero-fill", "Cannot allocate memory", "Out of memory"])
-            .then_some(Obstacle::NoMemory)
+        says(&["cannot map zero-fill", "Cannot allocate memory", "Out of memory"]).then_some(Cause::NoMemory)
     }
+}
+
+fn contains_any(message: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| contains(message.as_bytes(), phrase))
 }
 
 fn has_memory_limit() -> bool {
@@ -69,11 +69,12 @@ fn is_on_noexec_mount(_: &Path) -> bool {
 }
 
 /// Whether the loader's complaint is that it found no file for `name`.
-pub(crate) fn missing_file(error: &LoaderError, name: &Path) -> bool {
-    let is_named = |name| error.message.contains(name) && !error.message.contains(&format!("by {name}"));
-    let is_missing =
-        ["No such file", "no such file", "not found"].iter().any(|it| error.message.contains(it));
-    error.obstacle.is_none() && is_missing && name.to_str().is_some_and(is_named)
+pub(crate) fn missing_file(LoaderError { message, cause }: &LoaderError, name: &str) -> bool {
+    // musl and Android also name the library that needs the missing one, after "needed by".
+    cause.is_none()
+        && contains_any(message, &["No such file", "no such file", "not found"])
+        && contains_any(message, &[name])
+        && !contains_any(message, &[&format!("by {name}")])
 }
 
 pub(crate) fn is_out_of_descriptors() -> bool {
@@ -103,19 +104,6 @@ pub(crate) fn anyone_may_write(dir: &Path) -> bool {
     dir.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o002 != 0)
 }
 
-pub(super) fn linkage(path: &Path, size: u64) -> Result<Linkage, Refusal> {
-    match Os::CURRENT {
-        // dyld checks a file's bounds itself.
-        Os::MacOs => Ok(Linkage { size, ..Linkage::default() }),
-        _ => super::elf::read(path, size),
-    }
-}
-
-/// What a file needs beyond what its [`Linkage`] lists, which here is all.
-pub(crate) fn imports(_: &Path) -> Vec<PathBuf> {
-    Vec::new()
-}
-
 /// The directories in which the loader looks for the program's libraries, if it tells.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub(crate) fn loader_directories() -> Option<Vec<PathBuf>> {
@@ -131,7 +119,11 @@ pub(crate) fn loader_directories() -> Option<Vec<PathBuf>> {
         (libc::dlinfo(program, libc::RTLD_DI_SERINFOSIZE, sizes.as_mut_ptr().cast()) == 0).then_some(())?;
         let mut info = vec![sizes[0]; sizes[0].0.addr() / size_of::<Pair>() + 2];
         (libc::dlinfo(program, libc::RTLD_DI_SERINFO, info.as_mut_ptr().cast()) == 0).then_some(())?;
-        info.iter().skip(1).take(sizes[0].1 as usize).map(|Pair(name, _)| path_at(*name)).collect()
+        let mut directories = Vec::new();
+        for Pair(name, _) in &info[1..=sizes[0].1 as usize] {
+            directories.push(path_at(*name)?);
+        }
+        Some(directories)
     }
 }
 
@@ -163,19 +155,19 @@ pub(super) fn auxiliary(key: libc::c_ulong) -> usize {
 mod tests {
     use super::*;
 
-    /// These cannot be brought about on every machine.
+    /// These failures cannot be brought about on every machine.
     #[test]
     fn the_messages_of_other_loaders_and_releases_are_understood() {
         for (message, meaning) in [
             (
                 "x.so: cannot enable executable stack as shared object requires: Invalid argument",
-                Some(Obstacle::ExecutableStack),
+                Some(Cause::ExecutableStack),
             ),
-            ("libc.so.6: version `GLIBC_2.38' not found (required by x.so)", Some(Obstacle::UnmetSymbol)),
-            ("Error relocating x.so: __strdup: symbol not found", Some(Obstacle::UnmetSymbol)),
+            ("libc.so.6: version `GLIBC_2.38' not found (required by x.so)", Some(Cause::UndefinedSymbol)),
+            ("Error relocating x.so: __strdup: symbol not found", Some(Cause::UndefinedSymbol)),
             ("x.so: cannot open shared object file: No such file or directory", None),
         ] {
-            assert_eq!(obstacle(message, Path::new("x.so")), meaning, "{message}");
+            assert_eq!(cause(message, Path::new("x.so")), meaning, "{message}");
         }
     }
 }

@@ -7,9 +7,7 @@ use libloading::os::windows::{LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, LOAD_LIBRARY_SEA
 use windows_sys::Win32::Foundation::{ERROR_MOD_NOT_FOUND, ERROR_NOT_ENOUGH_MEMORY, ERROR_PROC_NOT_FOUND};
 
 use super::Mode;
-pub(crate) use super::pe::imports;
-pub(super) use super::pe::linkage;
-use crate::model::{LoaderError, Obstacle};
+use crate::model::{Cause, LoaderError};
 
 /// # Safety
 /// The library's entry point is run.
@@ -18,7 +16,7 @@ pub(super) unsafe fn open(path: &Path, mode: Mode) -> Result<libloading::Library
     let flags = match mode {
         Mode::Resident => return Library::open_already_loaded(path).map(Into::into),
         Mode::Name => LOAD_LIBRARY_SEARCH_DEFAULT_DIRS,
-        Mode::Path | Mode::Global => LOAD_LIBRARY_SEARCH_DEFAULT_DIRS | LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR,
+        Mode::Path => LOAD_LIBRARY_SEARCH_DEFAULT_DIRS | LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR,
     };
     // SAFETY: passed on to the caller.
     unsafe { Library::load_with_flags(path, flags) }.map(Into::into)
@@ -30,14 +28,14 @@ fn has_number(message: &str, number: u32) -> bool {
 }
 
 /// What a message of the loader's means.
-pub(super) fn obstacle(message: &str, _: &Path) -> Option<Obstacle> {
-    [(ERROR_PROC_NOT_FOUND, Obstacle::UnmetSymbol), (ERROR_NOT_ENOUGH_MEMORY, Obstacle::NoMemory)]
+pub(super) fn cause(message: &str, _: &Path) -> Option<Cause> {
+    [(ERROR_PROC_NOT_FOUND, Cause::UndefinedSymbol), (ERROR_NOT_ENOUGH_MEMORY, Cause::NoMemory)]
         .into_iter()
-        .find_map(|(number, obstacle)| has_number(message, number).then_some(obstacle))
+        .find_map(|(number, cause)| has_number(message, number).then_some(cause))
 }
 
 /// Whether the loader's complaint is that it found no file. It does not say for which name.
-pub(crate) fn missing_file(error: &LoaderError, _: &Path) -> bool {
+pub(crate) fn missing_file(error: &LoaderError, _: &str) -> bool {
     has_number(&error.message, ERROR_MOD_NOT_FOUND)
 }
 
@@ -70,7 +68,11 @@ pub(crate) fn anyone_may_write(_: &Path) -> bool {
     false
 }
 
-/// Windows has no `fork`.
-pub(crate) fn without_fork<T>(work: impl FnOnce() -> T) -> T {
+/// Does work that a forked child must not inherit half done. Windows has no `fork`.
+pub fn without_fork<T>(work: impl FnOnce() -> T) -> T {
     work()
+}
+
+pub(super) fn was_forked_while_loading() -> bool {
+    false
 }

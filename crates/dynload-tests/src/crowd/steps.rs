@@ -1,13 +1,18 @@
 //! What a program or an extension module can be told to do. Each step prints what came of it.
 
-use std::error::Error;
-use std::ptr::null_mut;
+#[cfg(unix)]
+#[path = "forks.rs"]
+mod forks;
+#[path = "transform.rs"]
+mod transform;
+
 use std::sync::Barrier;
-use std::{f64, fs, thread};
+use std::{fs, thread};
 
+use dynload_core::vendor::global_definer;
 use mkl_dfti_dyn_sys as mkl;
+use transform::{Outcome, is_right, real_layout, transforms_are_right};
 
-type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 /// A neighbour's function that does its own work, and says whether that came out right.
 type Work = unsafe extern "C" fn() -> bool;
 
@@ -50,7 +55,40 @@ fn step(name: &str, argument: &mut dyn FnMut() -> String, neighbours: &mut Vec<W
         "compute" => compute()?,
         "race" => race()?,
         #[cfg(unix)]
-        "fork" => fork(),
+        "fork" => forks::go_on_in_child(),
+        #[cfg(unix)]
+        "inherit" => println!("inherited {}", verdict(forks::inherit_a_descriptor()?)),
+        #[cfg(unix)]
+        "fork_during_the_start" => forks::fork_during_the_start(),
+        #[cfg(unix)]
+        "load_in_fork_handlers" => forks::load_in_fork_handlers(),
+        "real" => {
+            for shape in [&[6][..], &[7], &[4, 6], &[3, 5], &[2, 3, 4]] {
+                println!("{shape:?} {}", real_layout(shape)?);
+            }
+        }
+        "globals" => {
+            let names = [
+                "DftiCommitDescriptor",
+                "fftw_execute",
+                "mkl_serv_malloc",
+                "dll_cpu_version",
+                "__kmpc_fork_call",
+            ];
+            println!("globals {:?}", names.into_iter().filter_map(global_definer).collect::<Vec<_>>());
+        }
+        "work_at_once" => {
+            let start = Barrier::new(neighbours.len());
+            thread::scope(|scope| {
+                for work in neighbours.iter() {
+                    scope.spawn(|| {
+                        start.wait();
+                        // SAFETY: the fixtures need nothing of their caller.
+                        println!("theirs {}", verdict(unsafe { work() }));
+                    });
+                }
+            });
+        }
         "rename" => fs::rename(argument(), argument())?,
         "maps" => print!("{}", fs::read_to_string("/proc/self/maps")?),
         _ => panic!("there is no step {name}"),
@@ -101,21 +139,6 @@ fn compute() -> Outcome {
     Ok(())
 }
 
-/// Goes on in a child, which is ended if it takes a minute. The parent exits as the child does.
-#[cfg(unix)]
-fn fork() {
-    let mut status = 0;
-    // SAFETY: whether the child can go on is what the tests are there to find out.
-    unsafe {
-        if libc::fork() == 0 {
-            libc::alarm(60);
-            return;
-        }
-        libc::wait(&mut status);
-    }
-    std::process::exit((status != 0).into());
-}
-
 /// Many threads make the first call at once.
 fn race() -> Outcome {
     const THREADS: usize = 16;
@@ -130,43 +153,4 @@ fn race() -> Outcome {
         }
         Ok(())
     })
-}
-
-/// At sizes that MKL shares out among its threads.
-fn transforms_are_right() -> Outcome<bool> {
-    Ok(is_right(&[30_030])? & is_right(&[128, 96])? & is_right(&[1 << 18])?)
-}
-
-/// Whether an impulse at 1 becomes its closed form, in every bin.
-fn is_right(shape: &[mkl::MKL_LONG]) -> Outcome<bool> {
-    let (row, rank) = (shape[shape.len() - 1], shape.len().try_into()?);
-    let mut data = vec![[0.0_f64; 2]; shape.iter().product::<mkl::MKL_LONG>().try_into()?];
-    data[1][0] = 1.0;
-    let (mut plan, commit) = (null_mut(), mkl::DftiCommitDescriptor.get()?);
-    // SAFETY: `data` has the shape that the descriptor is given.
-    unsafe {
-        mkl::DftiCreateDescriptorX(&mut plan, mkl::DFTI_DOUBLE, mkl::DFTI_COMPLEX, rank, shape.as_ptr())
-            .ok()?;
-        commit(plan).ok()?;
-        mkl::DftiComputeForward(plan, data.as_mut_ptr().cast()).ok()?;
-        mkl::DftiFreeDescriptor(&mut plan).ok()?;
-    }
-    let (step, mut expected) = (turn(-f64::consts::TAU / row as f64), [1.0, 0.0]);
-    Ok(data.iter().all(|[re, im]| {
-        let is_close = (re - expected[0]).abs() + (im - expected[1]).abs() < 1e-9;
-        expected = times(expected, step);
-        is_close
-    }))
-}
-
-/// `exp(i * angle)` by its series. With `sin_cos` this program would bring the libm that MKL needs.
-fn turn(angle: f64) -> [f64; 2] {
-    (1..20).rev().fold([1.0, 0.0], |sum, term| {
-        let [re, im] = times(sum, [0.0, angle / f64::from(term)]);
-        [1.0 + re, im]
-    })
-}
-
-fn times([a, b]: [f64; 2], [c, d]: [f64; 2]) -> [f64; 2] {
-    [a * c - b * d, a * d + b * c]
 }

@@ -7,10 +7,28 @@ use dynload_testkit::Outcome;
 
 use crate::world::*;
 
+/// A driver with the file names that NVIDIA's installer gives it.
+fn driver(world: &World, cuda: &str) -> PathBuf {
+    if cfg!(windows) {
+        return world.write("driver/nvcuda.dll", &fixture("DRIVER"));
+    }
+    let branch = match &cuda[..2] {
+        "11" => 470,
+        "12" => 550,
+        _ => 580,
+    };
+    let file = world.write(format!("driver/libcuda.so.{branch}.54.15"), &fixture("DRIVER"));
+    #[cfg(unix)]
+    {
+        _ = std::fs::remove_file(world.path("driver/libcuda.so.1"));
+        std::os::unix::fs::symlink(&file, world.path("driver/libcuda.so.1")).unwrap();
+    }
+    file
+}
+
 /// Runs the probe beside a driver, which ends the process if CUDA is initialised.
 fn with_driver(world: &mut World, cuda: &str, path: &[&str], steps: &[&dyn AsRef<OsStr>]) -> Outcome {
-    let driver = world
-        .write(if cfg!(windows) { "driver/nvcuda.dll" } else { "driver/libcuda.so.1" }, &fixture("DRIVER"));
+    let driver = driver(world, cuda);
     world.set_text("DRIVER_CUDA", cuda).set(LOADER_PATH, &[&["driver"], path].concat());
     // Windows has it in its own directory, where a test cannot put it.
     let open: &[&dyn AsRef<OsStr>] = if cfg!(windows) { &[&"host_opens", &driver] } else { &[] };
@@ -90,7 +108,7 @@ fn with_nothing_installed_the_advice_names_the_package_for_the_driver() {
         (&CUFFT, "13000", "nvidia-cufft"),
         (&NVJPEG, "11080", "nvidia-nvjpeg-cu11"),
         (&TENSORRT, "12040", "tensorrt-cu12"),
-        (&TENSORRT, "12040", "tensorrt-rtx-cu12"),
+        (&TENSORRT, "12040", "\"tensorrt-rtx-cu12<1.8\""),
         (&TENSORRT, "13000", "tensorrt-cu13"),
     ] {
         with_driver(&mut World::new(kind), driver, &[], &[&"load"])
@@ -103,7 +121,8 @@ fn of_two_tensorrt_wheels_in_one_directory_the_one_that_was_installed_last_count
     for (last, is_too_new) in [(12, false), (13, true)] {
         let mut world = World::new(&TENSORRT);
         let [_, file] = [12, 13].map(|cuda| build_for(&world, cuda, "site"));
-        let record = format!("tensorrt_libs/library,sha256=x,{}\r\n", file.metadata().unwrap().len());
+        let size = file.metadata().unwrap().len();
+        let record = format!("tensorrt_libs/{},sha256=x,{size}\r\n", TENSORRT.file(11));
         world.write(format!("site/tensorrt_cu{last}_libs-11.4.0.dist-info/RECORD"), record.as_bytes());
         let outcome = with_driver(world.set("PYTHONPATH", &["site"]), "12040", &[], &[&"load"]);
         assert_eq!(outcome.stdout.contains("built for CUDA 13"), is_too_new, "{outcome}");
@@ -154,52 +173,44 @@ mod unix {
         }
     }
 
-    /// An OpenCL loader that reads its own `etc/OpenCL/vendors`, where `icd` is the only entry.
-    fn loader(world: &World, prefix: &str, icd: &str) -> PathBuf {
-        let vendors = world.write(format!("{prefix}/etc/OpenCL/vendors/one.icd"), icd.as_bytes());
-        let strings = format!("\0{}\0OCL_ICD_VENDORS\0", vendors.parent().unwrap().display());
-        world.install_as(format!("{prefix}/lib"), 1, &[fixture("PLAIN"), strings.into()].concat())
+    #[test]
+    fn printing_an_error_does_not_open_the_driver() {
+        for mut world in worlds(&CUDA) {
+            with_driver(&mut world, "12040", &[], &[&"load", &"maps"]).prints("-cu12").omits("libcuda.so.5");
+        }
     }
 
     #[test]
-    fn opencl_takes_a_loader_that_has_a_driver_without_starting_one() {
-        for useless in ["", "/absent/libdriver.so", "libabsent-driver.so.1\n"] {
-            let mut world = World::new(&OPENCL);
-            // This variant would crash the probe if it were opened.
-            let driver = world.write("conda/lib/libdriver.so", &fixture("CALLING"));
-            let (system, conda) =
-                (loader(&world, "system", useless), loader(&world, "conda", driver.to_str().unwrap()));
-            world
-                .set(LOADER_PATH, &["system/lib"])
-                .loads(&system, LOADER_PATH)
-                .prints("no driver is registered");
-            world.set("CONDA_PREFIX", &["conda"]).loads(&conda, "conda environment");
-            // It does not know this variable, and does know the next.
-            world.set_text("OCL_ICD_FILENAMES", &driver).loads(&conda, "conda environment");
-            world
-                .set("OCL_ICD_VENDORS", &["conda/etc/OpenCL/vendors"])
-                .loads(&system, LOADER_PATH)
-                .omits("notice: ");
+    fn the_toolkits_stub_in_the_drivers_name_is_passed_over_and_named() {
+        for mut world in worlds(&CUDA) {
+            build_for(&world, 13, "first");
+            let old = build_for(&world, 12, "second");
+            let stub = world.write("kit/libcuda.so.1", &fixture("DRIVER_STUB"));
+            driver(&world, "12040");
+            world.set_text("DRIVER_CUDA", "12040").set(LOADER_PATH, &["kit", "driver"]);
+            world.set("PYTHONPATH", &["first", "second"]).loads(&old, "Python environment").prints(&stub);
         }
     }
 
     #[test]
     #[cfg(target_arch = "x86_64")]
-    #[ignore = "needs NVIDIA's and Intel's OpenCL loaders"]
-    fn real_loaders_are_understood() {
-        for id in ["opencl-loader", "venv"] {
-            let mut world = World::new(&OPENCL);
-            world.set_text(OPENCL.variable, dynload_testkit::package(id));
-            // NVIDIA's adds no separator.
-            world.set_text("OCL_ICD_VENDORS", world.path("vendors").join(""));
-            let driver = dynload_testkit::package("venv").join("lib/libintelocl.so");
-            world.write("vendors/intel.icd", b"/placeholder/libintelocl.so");
-            world
-                .run(&[&"load", &"start"])
-                .prints("no driver is registered")
-                .prints("CL_PLATFORM_NOT_FOUND_KHR");
-            world.write("vendors/intel.icd", driver.as_os_str().as_encoded_bytes());
-            world.run(&[&"load", &"start"]).omits("notice: ").prints("CL_SUCCESS");
+    #[ignore = "needs root, to mount made-up PCI devices"]
+    fn extra_as_root_a_gpu_that_cuda_13_dropped_gets_the_copy_for_12() {
+        let [p100, v100, t4, h100] = ["0x15f8", "0x1db4", "0x1eb8", "0x2330"];
+        for (gpus, cuda) in [(&[p100][..], 12), (&[v100], 12), (&[t4], 13), (&[v100, h100], 13)] {
+            for mut world in worlds(&CUDA) {
+                for (slot, id) in gpus.iter().enumerate() {
+                    world.write(format!("bus/pci/devices/{slot}/vendor"), b"0x10de\n");
+                    world.write(format!("bus/pci/devices/{slot}/device"), format!("{id}\n").as_bytes());
+                }
+                driver(&world, "13000");
+                world.set_text("DRIVER_CUDA", "13000").set(LOADER_PATH, &["driver"]);
+                world.set("PYTHONPATH", &["first", "second"]).mount("bus", "/sys/bus");
+                let advice = world.fails("NotFound").stdout;
+                assert_eq!(advice.contains("-cu12`"), cuda == 12, "{advice}");
+                let files = [build_for(&world, 13, "first"), build_for(&world, 12, "second")];
+                world.loads(&files[13 - cuda], "Python environment");
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! A program's own wishes. The fixture says that it is 11.12.13, or OpenCL 1.0.
+//! A program's own settings. The fixture says that it is 11.12.13, or OpenCL 1.0.
 
 use crate::world::*;
 
@@ -25,7 +25,7 @@ fn a_copy_that_is_too_old_is_an_error_with_both_versions_also_once_it_is_in_use(
         let found = if world.kind.key == "opencl" { "1.0.0" } else { "11.12.13" };
         world.set(LOADER_PATH, &["lib"]).run(&[&"finder", &"min", &found, &"load"]).prints("loaded ");
         let outcome = world.run(&[&"finder", &"min", &"11.13.0", &"load", &"load"]);
-        outcome.prints("Unusable: ").prints(found).prints("11.13.0 or later").omits("mend");
+        outcome.prints("Unusable: ").prints(found).prints("11.13.0 or later").omits("repair");
         outcome.prints(format!("loaded {} ({LOADER_PATH})", file.display()));
         let outcome = world.run(&[&"load", &"finder", &"min", &"11.13.0", &"load"]);
         outcome.prints("Unsupported: ").prints(found).prints("11.13.0 or later");
@@ -60,6 +60,14 @@ fn after_loading_a_listing_and_the_warnings_tell_what_the_loader_refused() {
 }
 
 #[test]
+fn the_error_tells_that_a_packages_number_does_not_count() {
+    let mut world = World::new(&NVJPEG);
+    world.install("lib");
+    let outcome = world.set(LOADER_PATH, &["lib"]).run(&[&"finder", &"min", &"11.12.14", &"load"]);
+    outcome.prints("the version that the library reports counts, and not its package's");
+}
+
+#[test]
 fn a_listing_tells_an_older_major_by_its_name() {
     for mut world in worlds(&[&CUFFT, &NVJPEG, &TENSORRT]) {
         let (older, wanted) = (world.kind.newest - 1, format!("{}.1.0", world.kind.newest));
@@ -80,10 +88,10 @@ fn a_listing_tells_an_older_major_by_its_name() {
 fn an_older_real_major_or_minor_is_passed_over_and_leaves_nothing_mapped() {
     use dynload_testkit::{package, site};
     for (kind, [old, below, found], [new, wanted]) in [
-        (&CUFFT, ["cufft-10.9", "nvidia/cufft/lib", "10.9.0"], ["cufft-12.5", "11.3.0"]),
+        (&CUFFT, ["cufft-10.9", "nvidia/cufft/lib", "10"], ["cufft-12.5", "11.3.0"]),
         (&CUFFT, ["cufft-12.0", "nvidia/cu13/lib", "12.0.0"], ["cufft-12.5", "12.1.0"]),
-        (&NVJPEG, ["nvjpeg-12.4", "nvidia/nvjpeg/lib", "12.4.0"], ["nvjpeg-13.3", "13.0.0"]),
-        (&TENSORRT, ["tensorrt-lean-10", "tensorrt_lean_libs", "10.16.1"], ["tensorrt-lean-11", "11.0.0"]),
+        (&NVJPEG, ["nvjpeg-12.4", "nvidia/nvjpeg/lib", "12"], ["nvjpeg-13.3", "13.0.0"]),
+        (&TENSORRT, ["tensorrt-lean-10", "tensorrt_lean_libs", "10"], ["tensorrt-lean-11", "11.0.0"]),
         (&TENSORRT, ["tensorrt-rtx-1.5", "tensorrt_rtx_libs", "1.5.0"], ["tensorrt-rtx-1.7", "1.6.0"]),
         (&OPENCL, ["opencl-loader", "nvidia/cu13/lib", "3.0.0"], ["venv", "3.1.0"]),
     ] {

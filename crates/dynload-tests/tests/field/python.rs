@@ -137,6 +137,17 @@ mod unix {
     }
 
     #[test]
+    fn nothing_is_loaded_from_a_directory_that_python_has_moved_to() {
+        for mut world in worlds(&ALL) {
+            world.ship_as("base/bin/python3.13");
+            install_into(&world, "current/downloads");
+            let file = install_into(&world, "current");
+            world.set_text("PYTHONPATH", ".").set("PWD", &["current"]).loads(&file, PYTHON);
+            world.run(&[&"change_directory", &"downloads", &"load"]).omits("downloads");
+        }
+    }
+
+    #[test]
     fn wheels_lie_beside_the_extensions_package_in_a_directory_of_any_name() {
         for mut world in worlds(&[&NVJPEG, &MKL]) {
             let extension = world.path("bundle/_internal/package/native/extension.so");

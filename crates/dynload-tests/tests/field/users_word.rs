@@ -80,8 +80,20 @@ fn the_current_directory_is_not_searched() {
 
 #[test]
 #[cfg(unix)]
+fn no_dependency_is_taken_from_a_sibling_that_anyone_could_have_put_there() {
+    use std::os::unix::fs::PermissionsExt;
+    let mut world = World::new(&CUFFT);
+    let file = world.install_as("shared/nvidia/cufft/lib", 11, &fixture("NEEDY"));
+    world.write(format!("shared/nvidia/cuda_runtime/lib/{NEEDED}"), &fixture("OTHER"));
+    world.set_text(CUFFT.variable, &file).loads(&file, CUFFT.variable);
+    std::fs::set_permissions(world.path("shared"), std::fs::Permissions::from_mode(0o777)).unwrap();
+    world.fails("WrongPath").prints(format!("its dependency {NEEDED} is absent"));
+}
+
+#[test]
+#[cfg(unix)]
 #[ignore = "needs root, or a second group, to make a set-gid program"]
-fn extra_a_privileged_program_ignores_the_environment() {
+fn extra_as_root_a_privileged_program_ignores_the_environment_and_says_so() {
     use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
     let groups = dynload_testkit::run(std::process::Command::new("id").arg("-G")).stdout;
     for mut world in worlds(&ALL) {
@@ -94,6 +106,6 @@ fn extra_a_privileged_program_ignores_the_environment() {
         let other = groups.split_whitespace().map(|group| group.parse().unwrap()).find(|group| *group != own);
         chown(&program, None, Some(other.unwrap_or(own + 1))).unwrap();
         std::fs::set_permissions(&program, std::fs::Permissions::from_mode(0o2755)).unwrap();
-        world.fails("NotFound");
+        world.fails("NotFound").prints("variables were ignored").omits("probably not installed");
     }
 }

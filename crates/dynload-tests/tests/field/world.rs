@@ -98,6 +98,8 @@ pub struct World {
     dir: TempDir,
     variables: Vec<(&'static str, OsString)>,
     program: PathBuf,
+    /// A directory, and the system's one that it hides from the probe.
+    mount: Option<(PathBuf, &'static str)>,
 }
 
 /// A child that is forked while a program is being copied holds it open, and it cannot be run.
@@ -110,7 +112,7 @@ impl World {
             .tempdir_in(std::path::absolute(env!("CARGO_TARGET_TMPDIR")).unwrap())
             .unwrap();
         fs::create_dir(dir.path().join("current")).unwrap();
-        Self { kind, dir, variables: Vec::new(), program: PROBE.into() }
+        Self { kind, dir, variables: Vec::new(), program: PROBE.into(), mount: None }
     }
 
     pub fn path(&self, below: impl AsRef<Path>) -> PathBuf {
@@ -124,7 +126,7 @@ impl World {
         path
     }
 
-    /// Puts a sound copy of the newest release into a directory, and returns its file.
+    /// Puts a valid copy of the newest release into a directory, and returns its file.
     pub fn install(&self, dir: impl AsRef<Path>) -> PathBuf {
         self.install_as(dir, self.kind.newest, &fixture("PLAIN"))
     }
@@ -178,8 +180,19 @@ impl World {
         self.program = link;
     }
 
+    /// Shows the probe one of this world's directories in place of the system's from now on. It needs root.
+    #[cfg(all(unix, target_arch = "x86_64"))]
+    pub fn mount(&mut self, dir: &str, over: &'static str) {
+        self.mount = Some((self.path(dir), over));
+    }
+
     pub fn command(&self) -> std::process::Command {
         let mut probe = bare(&self.program);
+        if let Some((dir, over)) = &self.mount {
+            const SCRIPT: &str = r#"/bin/mount --bind "$1" "$2" && shift 2 && exec "$@""#;
+            probe = bare("/usr/bin/unshare");
+            probe.args(["--mount", "/bin/sh", "-c", SCRIPT, "sh"]).arg(dir).arg(over).arg(&self.program);
+        }
         // Wine lacks the calls with which Intel's OpenMP places its threads.
         probe.envs(cfg!(windows).then_some(("KMP_AFFINITY", "disabled")));
         probe.current_dir(self.path("current")).envs(self.variables.clone()).arg(self.kind.key);

@@ -1,22 +1,54 @@
-//! What no loader can prevent once MKL has started, and the cures that the manual gives.
+//! MKL in a scope of its own: it harms nothing that comes before or after it, and outlives a fork.
 
-use dynload_testkit::run;
+use std::fs;
+use std::path::Path;
+
+use dynload_testkit::{package, run};
 
 use crate::neighbours::Name::Plain;
 use crate::neighbours::Neighbour::Threads;
 use crate::neighbours::OpenMp::Gnu;
 use crate::neighbours::Scope::Global;
-use crate::neighbours::compile;
-use crate::scene::{CROWD, NEWEST, Scene, right_on};
+use crate::neighbours::{compile, compile_program};
+use crate::scene::{CROWD, NEWEST, RELEASES, Scene, ends_well, part, right_on};
+
+/// Puts the shared library of `examples/plugin.rs`, which has its own copy of our crates, into a directory.
+fn plugin_in(dir: &Path) {
+    fs::copy(Path::new(CROWD).with_file_name("examples").join("libplugin.so"), dir.join("plugin.so"))
+        .unwrap();
+}
 
 #[test]
 #[ignore = "needs MKL"]
-fn a_library_with_fftws_names_keeps_them_unless_mkl_has_started() {
-    let scene = Scene::with(NEWEST);
-    compile("fftw_user", &scene.path("fftw.so"), &[]);
-    scene.run("load local @fftw.so compute work").prints("theirs right").prints(right_on("INTEL"));
-    for steps in ["compute local @fftw.so work", "lazy @fftw.so compute work"] {
-        run(scene.command(CROWD).args(scene.words(steps))).prints("theirs WRONG");
+fn no_symbol_becomes_global_on_any_layer() {
+    for release in RELEASES {
+        for layer in ["INTEL", "GNU", "TBB", "SEQUENTIAL"] {
+            let mut scene = Scene::with(release);
+            scene
+                .set("MKL_THREADING_LAYER", layer)
+                .run("compute globals")
+                .prints(right_on(layer))
+                .prints("globals []");
+        }
+        // On AMD's processors the default kernel is the one that is expected, so this one is a surprise.
+        Scene::with(release).set("MKL_CBWR", "AVX2").run("compute globals").prints("globals []");
+    }
+}
+
+#[test]
+#[ignore = "needs MKL"]
+fn a_library_with_fftws_names_keeps_them_which_it_would_not_beside_bare_mkl() {
+    for release in ["2021.4", NEWEST] {
+        let scene = Scene::with(release);
+        compile("fftw_user", &scene.path("fftw.so"), &[]);
+        for steps in
+            ["local @fftw.so compute work", "compute local @fftw.so work", "lazy @fftw.so compute work"]
+        {
+            scene.run(steps).prints("theirs right").prints(right_on("INTEL"));
+        }
+        compile("mkl_user", &scene.path("bare.so"), &[part(&scene.path("mkl"), "rt")]);
+        let steps = scene.words("global libm.so.6 local @bare.so work local @fftw.so work");
+        run(scene.command(CROWD).args(steps)).prints("theirs WRONG");
     }
 }
 
@@ -32,12 +64,87 @@ fn loading_and_asking_what_is_available_open_no_part() {
 
 #[test]
 #[ignore = "needs MKL"]
-fn a_child_computes_unless_gnus_threads_ran_before_the_fork() {
+fn a_child_computes_after_its_parent_has_even_beside_or_on_gnus_openmp() {
+    for release in ["2021.4", NEWEST] {
+        let mut scene = Scene::with(release);
+        let gnu = Threads(Gnu, Plain, Global).build(&scene, release);
+        let outcome = scene.run(&format!("{gnu} work compute fork compute inherit"));
+        assert_eq!(outcome.prints("inherited right").stdout.matches(&right_on("INTEL")).count(), 2);
+        let outcome = scene.set("MKL_THREADING_LAYER", "GNU").run("compute inherit compute");
+        outcome.prints(right_on("GNU")).prints("inherited right").prints("ours right on GNU with 1 threads");
+    }
+}
+
+#[test]
+#[ignore = "needs MKL"]
+fn no_child_dies_or_hangs_that_is_forked_while_a_thread_starts_mkl() {
+    for release in RELEASES {
+        for _ in 0..3 {
+            Scene::with(release).run("fork_during_the_start").prints("failed: 0.");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs MKL"]
+fn a_fork_handler_may_load_whether_it_was_registered_before_ours_or_after() {
+    for steps in ["load_in_fork_handlers load fork compute", "load load_in_fork_handlers fork compute"] {
+        Scene::with(NEWEST).run(steps).prints(right_on("INTEL"));
+    }
+}
+
+#[test]
+#[ignore = "needs MKL"]
+fn two_extensions_with_an_mkl_each_or_with_one_may_race_for_their_first_calls() {
+    for releases in [["2025.3", NEWEST], ["2022.2", "2025.3"], ["2021.4", NEWEST]] {
+        let mut scene = Scene::empty();
+        for (dir, release) in ["a", "b"].into_iter().zip(releases) {
+            plugin_in(&scene.install(dir, release, &[]));
+        }
+        let race = |scene: &Scene| {
+            for _ in 0..5 {
+                scene.run("local @a/plugin.so local @b/plugin.so work_at_once globals").prints("globals []");
+            }
+        };
+        race(&scene);
+        let shared = scene.path("a");
+        race(scene.set("MKL_DFTI_DYN_PATH", shared));
+    }
+}
+
+#[test]
+#[ignore = "needs MKL"]
+fn it_uses_the_allocator_and_the_environment_of_an_executable_that_has_its_own() {
+    for release in ["2021.4", NEWEST] {
+        let scene = Scene::with(release);
+        plugin_in(&scene.path("mkl"));
+        compile_program("own_allocator", &scene.path("host"), &[]);
+        ends_well(scene.command(scene.path("host")).arg(scene.path("mkl/plugin.so")))
+            .prints("right, with threads");
+    }
+}
+
+#[test]
+#[ignore = "needs MKL, and the C compiler's AddressSanitizer"]
+fn it_computes_under_a_sanitizer() {
     let mut scene = Scene::with(NEWEST);
-    let gnu = Threads(Gnu, Plain, Global).build(&scene, NEWEST);
-    let count = |outcome: dynload_testkit::Outcome, layer| outcome.stdout.matches(&right_on(layer)).count();
-    assert_eq!(count(scene.run("compute fork compute"), "INTEL"), 2);
-    assert_eq!(count(scene.run(&format!("{gnu} version fork compute")), "GNU"), 1);
-    scene.set("MKL_THREADING_LAYER", "SEQUENTIAL");
-    assert_eq!(count(scene.run(&format!("{gnu} work compute fork compute")), "SEQUENTIAL"), 2);
+    plugin_in(&scene.path("mkl"));
+    compile_program("own_allocator", &scene.path("host"), &["-fsanitize=address", "-DSANITIZED"]);
+    scene.set("ASAN_OPTIONS", "detect_leaks=0");
+    let mut host = scene.command(scene.path("host"));
+    ends_well(host.arg(scene.path("mkl/plugin.so"))).prints("right, with threads");
+}
+
+#[test]
+#[ignore = "needs MKL, and root to mount"]
+fn extra_as_root_an_old_openmp_runs_with_no_shared_memory() {
+    let scene = Scene::without("2021.4", &["libiomp5"]);
+    fs::copy(package("intel-openmp-2021").join("lib/libiomp5.so"), scene.path("mkl/libiomp5.so")).unwrap();
+    let without_shared_memory = |steps: &str| {
+        let script = "mount -t tmpfs -o ro none /dev/shm && exec \"$@\"";
+        let mut command = scene.command("/usr/bin/unshare");
+        ends_well(command.args(["-m", "/bin/sh", "-c", script, "sh", CROWD]).args(scene.words(steps)))
+    };
+    without_shared_memory("compute fork compute").prints(right_on("INTEL"));
+    without_shared_memory("local @mkl/libiomp5.so compute").prints(right_on("SEQUENTIAL")).prints("/dev/shm");
 }

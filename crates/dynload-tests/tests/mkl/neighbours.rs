@@ -34,8 +34,8 @@ pub enum Neighbour {
     Threads(OpenMp, Name, Scope),
     /// It has a stand-in for one of OpenMP's functions.
     Stubs,
-    /// It links to the front of another release, in `other`.
-    Front(Scope),
+    /// It links to the dispatcher of another release, in `other`.
+    Dispatcher(Scope),
     /// It links to the parts of another release, in `other`, and to GNU's OpenMP.
     Layers(Scope),
     /// It has a static MKL inside.
@@ -70,17 +70,13 @@ impl OpenMp {
 }
 
 impl Neighbour {
-    pub fn is_mkl(self) -> bool {
-        matches!(self, Self::Front(_) | Self::Layers(_) | Self::Inside(Scope::Global))
-    }
-
     /// Builds it in a scene that has this release, and returns the steps that open it.
     pub fn build(self, scene: &Scene, release: &str) -> String {
         let other = || scene.install("other", another(release), &[]);
         let (source, links, scope) = match self {
             Self::Threads(openmp, name, scope) => ("openmp_user", vec![openmp.copy(scene, name)], scope),
             Self::Stubs => ("openmp_stubs", vec![], Scope::Global),
-            Self::Front(scope) => ("mkl_user", vec![part(&other(), "rt")], scope),
+            Self::Dispatcher(scope) => ("mkl_user", vec![part(&other(), "rt")], scope),
             // Before 2025, MKL's kernels could not find parts that were local.
             Self::Layers(Scope::Local) => {
                 let other = scene.install("other", if release == NEWEST { "2025.3" } else { NEWEST }, &[]);
@@ -107,20 +103,28 @@ pub fn another(release: &str) -> &'static str {
     }
 }
 
-/// What a program links to that does without the front.
+/// What a program links to that does without the dispatcher.
 pub fn layers(dir: &Path) -> Vec<PathBuf> {
     let parts = ["intel_lp64", "gnu_thread", "core"].map(|name| part(dir, name));
     parts.into_iter().chain([compilers("libgomp.so.1")]).collect()
 }
 
 pub fn compile(fixture: &str, library: &Path, links: &[PathBuf]) {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/mkl/fixtures/{fixture}.c"));
-    let mut command = shared_library(&source, library);
+    let mut command = shared_library(&source_of(fixture), library);
     command.args(["-Wl,--no-as-needed,-z,lazy", "-lm"]).args(links);
     for dir in links.iter().filter_map(|link| link.parent()) {
         command.args(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from)).arg(dir);
     }
     run(&mut command).exits(0);
+}
+
+pub fn compile_program(fixture: &str, program: &Path, flags: &[&str]) {
+    let mut command = Command::new("cc");
+    run(command.arg(source_of(fixture)).args(flags).args(["-rdynamic", "-ldl", "-o"]).arg(program)).exits(0);
+}
+
+fn source_of(fixture: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/mkl/fixtures/{fixture}.c"))
 }
 
 /// One of the C compiler's own libraries.

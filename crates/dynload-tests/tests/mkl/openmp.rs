@@ -23,12 +23,13 @@ fn bare_mkl_is_wrong_beside_gnus_openmp_and_aborts_beside_llvms() {
 
 #[test]
 #[ignore = "needs MKL"]
-fn it_runs_on_the_neighbours_runtime_whatever_that_is_called() {
+fn it_shares_a_neighbours_runtime_of_its_layers_kind_whatever_that_is_called() {
     for (openmp, layer) in [(Gnu, "GNU"), (Llvm, "INTEL"), (Intel, "INTEL")] {
         for (release, scope) in [("2021.4", Global), (NEWEST, Local)] {
-            let scene = Scene::with(release);
+            let mut scene = Scene::with(release);
             let neighbour = Threads(openmp, Renamed, scope).build(&scene, release);
-            let outcome = scene.run(&format!("{neighbour} work compute work"));
+            let outcome =
+                scene.set("MKL_THREADING_LAYER", layer).run(&format!("{neighbour} work compute work"));
             outcome.prints(right_on(layer)).prints(format!("runtime {}", scene.path("wheel").display()));
             outcome.omits("warning: ");
         }
@@ -37,33 +38,43 @@ fn it_runs_on_the_neighbours_runtime_whatever_that_is_called() {
 
 #[test]
 #[ignore = "needs MKL"]
-fn a_neighbour_that_arrives_after_load_counts_and_one_after_the_start_does_no_harm() {
-    for (openmp, scope, layer) in [(Gnu, Global, "GNU"), (Llvm, Local, "INTEL")] {
+fn beside_gnus_openmp_or_stubs_it_runs_on_its_own_threads() {
+    for neighbour in [Threads(Gnu, Renamed, Global), Stubs] {
         let scene = Scene::with("2021.4");
-        let neighbour = Threads(openmp, Renamed, scope).build(&scene, "2021.4");
-        scene.run(&format!("load {neighbour} work compute work")).prints(right_on(layer));
-        scene.run(&format!("get {neighbour} work compute work")).prints(right_on("INTEL"));
+        let outcome = scene.run(&format!("{} work compute work", neighbour.build(&scene, "2021.4")));
+        outcome.prints(right_on("INTEL")).prints(scene.path("mkl/libiomp5.so")).omits("warning: ");
     }
 }
 
 #[test]
 #[ignore = "needs MKL"]
-fn the_intel_layer_beside_a_global_gnu_openmp_is_an_error_that_names_it() {
-    let mut scene = Scene::with(NEWEST);
-    let neighbour = Threads(Gnu, Plain, Global).build(&scene, NEWEST);
+fn a_later_runtime_of_intels_kind_starts_too_also_in_a_child() {
+    for openmp in [Llvm, Intel] {
+        let scene = Scene::with(NEWEST);
+        let neighbour = Threads(openmp, Renamed, Local).build(&scene, NEWEST);
+        scene.run(&format!("compute {neighbour} work compute fork work compute")).prints("theirs right");
+    }
+}
+
+#[test]
+#[ignore = "needs MKL"]
+fn a_neighbours_intel_layer_beside_a_global_gnu_openmp_is_an_error_that_names_it() {
+    let scene = Scene::with(NEWEST);
+    let gnu = Threads(Gnu, Plain, Global).build(&scene, NEWEST);
+    let mut links =
+        ["intel_lp64", "intel_thread", "core"].map(|name| part(&scene.path("mkl"), name)).to_vec();
+    links.push(scene.path("mkl/libiomp5.so"));
+    compile("mkl_user", &scene.path("linked.so"), &links);
     let clash = format!("{} would take some of its OpenMP calls", scene.path("wheel/libgomp.so.1").display());
-    scene.run(&format!("{neighbour} layer 0 compute")).prints(&clash).omits("ours");
-    scene.set("MKL_THREADING_LAYER", "INTEL");
-    scene.run(&format!("{neighbour} compute")).prints(&clash).omits("ours");
-    scene.run(&format!("load {neighbour} get")).prints("available [false, false], got false");
+    scene.run(&format!("{gnu} local @linked.so compute")).prints(&clash).omits("ours");
+    scene.run(&format!("load {gnu} local @linked.so get")).prints("available [false, false], got false");
 }
 
 #[test]
 #[ignore = "needs MKL"]
 fn where_no_threads_are_safe_it_computes_on_one_and_says_why() {
     for (lacked, neighbours, why) in [
-        (&["gnu_thread"][..], &[Threads(Gnu, Plain, Global)][..], "libmkl_gnu_thread"),
-        (&[], &[Stubs], "Stubs.so would take some"),
+        (&["libiomp5"][..], &[Threads(Gnu, Plain, Global)][..], "libiomp5.so was not found"),
         (&[], &[Threads(Llvm, Renamed, Local), Threads(Intel, Plain, Local)], "the second to start"),
     ] {
         let scene = Scene::without(NEWEST, lacked);

@@ -3,19 +3,19 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::neighbours::Neighbour::{Front, Inside, Layers};
+use crate::neighbours::Neighbour::{Dispatcher, Inside, Layers};
 use crate::neighbours::Scope::{Global, Local};
 use crate::neighbours::{compile, layers};
 use crate::scene::{NEWEST, Scene, part, right_on};
 
 #[test]
 #[ignore = "needs MKL"]
-fn a_front_that_was_opened_through_a_link_is_the_one_in_use() {
+fn a_dispatcher_that_was_opened_through_a_link_is_the_one_in_use() {
     for dir in ["other", "elsewhere"] {
         let mut scene = Scene::with(NEWEST);
-        let front = part(&scene.install("other", "2025.3", &[]), "rt");
+        let dispatcher = part(&scene.install("other", "2025.3", &[]), "rt");
         fs::create_dir_all(scene.path(dir)).unwrap();
-        symlink(front, scene.path(dir).join("libcblas.so.3")).unwrap();
+        symlink(dispatcher, scene.path(dir).join("libcblas.so.3")).unwrap();
         let outcome = scene.search(&["mkl"]).run(&format!("local @{dir}/libcblas.so.3 compute version maps"));
         outcome.prints(right_on("INTEL")).prints("version 2025.3.0").omits("libmkl_core.so.3");
     }
@@ -24,7 +24,8 @@ fn a_front_that_was_opened_through_a_link_is_the_one_in_use() {
 #[test]
 #[ignore = "needs MKL"]
 fn the_one_that_a_neighbour_has_started_is_used_with_its_layer() {
-    for (neighbour, layer) in [(Front(Local), "INTEL"), (Layers(Local), "GNU"), (Layers(Global), "GNU")] {
+    for (neighbour, layer) in [(Dispatcher(Local), "INTEL"), (Layers(Local), "GNU"), (Layers(Global), "GNU")]
+    {
         let mut scene = Scene::with("2021.4");
         let neighbour = neighbour.build(&scene, "2021.4");
         let outcome = scene.search(&["mkl"]).run(&format!("{neighbour} work compute version work maps"));
@@ -34,20 +35,15 @@ fn the_one_that_a_neighbour_has_started_is_used_with_its_layer() {
 
 #[test]
 #[ignore = "needs MKL"]
-fn a_second_one_is_an_error_that_names_the_first() {
-    for (neighbour, first) in [
-        (Front(Local), "other/libmkl_"),
-        (Layers(Local), "other/libmkl_core"),
-        (Layers(Global), "other/libmkl_"),
-        (Inside(Global), "Inside(Global).so"),
-    ] {
-        let scene = Scene::with("2025.3");
-        let neighbour = neighbour.build(&scene, "2025.3");
-        for steps in [format!("{neighbour} compute work"), format!("load {neighbour} work compute work")] {
-            let outcome = scene.run(&steps);
-            // A front of the same soname is not loaded twice: the neighbour gets ours.
-            if !(steps.starts_with("load") && neighbour.contains("Front")) {
-                outcome.prints(format!("already has another MKL, in {}", scene.path(first).display()));
+fn a_second_one_is_right_beside_the_first_in_either_order() {
+    for neighbour in [Dispatcher(Local), Layers(Local), Layers(Global), Inside(Local), Inside(Global)] {
+        for release in ["2021.4", "2025.3"] {
+            let scene = Scene::with(release);
+            let opening = neighbour.build(&scene, release);
+            for steps in
+                [format!("{opening} compute work compute"), format!("{opening} work compute version work")]
+            {
+                scene.run(&steps).prints(right_on("INTEL")).omits("error: ");
             }
         }
     }
@@ -55,14 +51,17 @@ fn a_second_one_is_an_error_that_names_the_first() {
 
 #[test]
 #[ignore = "needs MKL"]
-fn one_inside_a_local_library_keeps_to_itself() {
+fn parts_that_a_neighbour_loaded_beside_another_global_mkl_are_an_error_that_names_it() {
     let scene = Scene::with(NEWEST);
-    scene.run(&format!("{} compute", Inside(Local).build(&scene, NEWEST))).prints(right_on("INTEL"));
+    let inside = Inside(Global).build(&scene, NEWEST);
+    compile("mkl_user", &scene.path("linked.so"), &layers(&scene.path("mkl")));
+    let other = format!("already has another MKL, in {}", scene.path("Inside(Global).so").display());
+    scene.run(&format!("{inside} local @linked.so compute")).prints(other);
 }
 
 #[test]
 #[ignore = "needs MKL"]
-fn the_front_follows_the_layer_that_a_neighbour_linked_from_its_install() {
+fn the_dispatcher_follows_the_layer_that_a_neighbour_linked_from_its_install() {
     let scene = Scene::with("2021.4");
     compile("mkl_user", &scene.path("linked.so"), &layers(&scene.path("mkl")));
     scene.run("global libm.so.6 global @linked.so work compute work").prints(right_on("GNU"));

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use dynload_testkit::{Outcome, run};
 
-use crate::scene::{CROWD, NEWEST, RELEASES, Scene, right_on, sound};
+use crate::scene::{CROWD, NEWEST, RELEASES, Scene, ends_well, right_on};
 
 /// Each defines `work`, which fails unless the package's own results are right.
 const TORCH: &str = "
@@ -48,7 +48,7 @@ fn python(scene: &Scene, prefix: &Path, script: &[&str]) -> Outcome {
     let built = Path::new(CROWD).with_file_name("examples").join("libextension.so");
     fs::copy(built, scene.path("extension.abi3.so"))
         .expect("run `cargo test` without `--test`, for the example");
-    let outcome = sound(scene.command(prefix.join("bin/python")).arg("-c").arg(script.concat()));
+    let outcome = ends_well(scene.command(prefix.join("bin/python")).arg("-c").arg(script.concat()));
     outcome.omits("error: ");
     outcome
 }
@@ -65,12 +65,13 @@ fn extra_beside_pips_pytorch_both_are_right_in_either_order() {
     });
     for release in RELEASES {
         let scene = Scene::with(release);
-        for script in [[TORCH, WORK, IMPORT, COMPUTE, WORK], [LOAD, TORCH, COMPUTE, WORK, COMPUTE]] {
-            python(&scene, &prefix, &script).prints(right_on("GNU")).prints("theirs right");
+        for script in [
+            [TORCH, WORK, IMPORT, COMPUTE, WORK],
+            [LOAD, TORCH, COMPUTE, WORK, COMPUTE],
+            [IMPORT, COMPUTE, TORCH, WORK, COMPUTE],
+        ] {
+            python(&scene, &prefix, &script).prints(right_on("INTEL")).prints("theirs right");
         }
-        // Once ours has started, PyTorch's calls into its own MKL go to ours, which must be as new.
-        let work = if *release == NEWEST { WORK } else { "" };
-        python(&scene, &prefix, &[IMPORT, COMPUTE, TORCH, work, COMPUTE]).prints(right_on("INTEL"));
     }
 }
 

@@ -85,7 +85,7 @@ impl Scene {
     /// Runs `crowd`'s steps, in which paths are the scene's. It must end well, with nothing wrong.
     #[track_caller]
     pub fn run(&self, steps: &str) -> Outcome {
-        sound(self.command(CROWD).args(self.words(steps)))
+        ends_well(self.command(CROWD).args(self.words(steps)))
     }
 
     /// `@` stands for the scene's directory.
@@ -96,7 +96,7 @@ impl Scene {
 }
 
 #[track_caller]
-pub fn sound(command: &mut Command) -> Outcome {
+pub fn ends_well(command: &mut Command) -> Outcome {
     let outcome = run(command);
     outcome.exits(0).omits("WRONG");
     outcome

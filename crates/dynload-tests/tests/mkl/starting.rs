@@ -4,17 +4,16 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use crate::neighbours::{compile, compilers};
-use crate::scene::{CROWD, NEWEST, RELEASES, Scene, part, right_on, sound};
+use crate::scene::{CROWD, NEWEST, RELEASES, Scene, ends_well, part, right_on};
 
 #[test]
 #[ignore = "needs MKL"]
-fn with_no_proc_or_with_eager_binding_it_is_an_error() {
+fn eager_binding_does_no_harm_and_no_proc_is_an_error() {
     for release in RELEASES {
         let mut scene = Scene::with(release);
         let hider = scene.path("no_proc.so");
         compile("no_proc", &hider, &[]);
-        scene.set("LD_BIND_NOW", "1").run("compute").prints("while LD_BIND_NOW is set");
-        scene.set("LD_BIND_NOW", "").run("compute").prints(right_on("INTEL"));
+        scene.set("LD_BIND_NOW", "1").run("compute").prints(right_on("INTEL"));
         scene.set("LD_PRELOAD", hider).run("compute").prints("mount /proc");
     }
 }
@@ -25,7 +24,7 @@ fn under_any_limit_on_address_space_it_is_right_or_an_error() {
     let scene = Scene::with(NEWEST);
     let under = |mebibytes: u32| {
         let script = format!("ulimit -v {} && exec \"$0\" compute", mebibytes << 10);
-        sound(scene.command("/bin/sh").args(["-c", &script, CROWD]))
+        ends_well(scene.command("/bin/sh").args(["-c", &script, CROWD]))
     };
     under(100).prints("raise `ulimit -v`");
     for mebibytes in (120..440).step_by(20) {
@@ -61,8 +60,12 @@ fn a_part_that_the_loader_refuses_is_an_error() {
         fs::remove_file(&file).unwrap();
         compile("openmp_stubs", &needed, &[]);
         compile("openmp_stubs", &file, std::slice::from_ref(&needed));
+        // With the compiler's mark it would be refused sooner, as another release's part.
+        let bytes = fs::read(&file).unwrap();
+        let at = bytes.windows(8).position(|name| name == b".comment").unwrap();
+        fs::write(&file, [&bytes[..at], b".nothing", &bytes[at + 8..]].concat()).unwrap();
         fs::remove_file(needed).unwrap();
-        scene.set("MKL_THREADING_LAYER", "SEQUENTIAL").run("compute").prints(file).prints("needed.so");
+        scene.set("MKL_THREADING_LAYER", "SEQUENTIAL").run("compute").prints("error: ").prints("needed.so");
     }
 }
 
@@ -136,15 +139,15 @@ fn layers_may_be_spelled_as_mkl_takes_them() {
 
 #[test]
 #[ignore = "needs MKL"]
-fn a_front_with_a_wheels_name_finds_its_parts() {
+fn a_dispatcher_with_a_wheels_name_finds_its_parts() {
     for soname_too in [false, true] {
         let scene = Scene::with("2025.3");
-        let front = part(&scene.path("mkl"), "rt");
-        let mut bytes = fs::read(&front).unwrap();
+        let dispatcher = part(&scene.path("mkl"), "rt");
+        let mut bytes = fs::read(&dispatcher).unwrap();
         if soname_too {
             rename_soname(&mut bytes, b"libmkl_rt-0a1b2c3d.so.2\0");
         }
-        fs::remove_file(front).unwrap();
+        fs::remove_file(dispatcher).unwrap();
         fs::write(scene.path("mkl/libmkl_rt-0a1b2c3d.so.2"), bytes).unwrap();
         scene.run("load_from @mkl/libmkl_rt-0a1b2c3d.so.2 compute").prints(right_on("INTEL"));
     }
@@ -169,7 +172,7 @@ fn rename_soname(bytes: &mut [u8], new: &[u8]) {
 /// As on NixOS, where the C library lies in a store and the loader has no cache.
 #[test]
 #[ignore = "needs MKL"]
-fn libm_comes_from_beside_the_c_library_in_use() {
+fn libm_is_the_one_that_the_loader_in_use_finds() {
     let scene = Scene::with(NEWEST);
     let (store, loader) = (scene.path("store"), "ld-linux-x86-64.so.2");
     fs::create_dir(&store).unwrap();
@@ -177,6 +180,37 @@ fn libm_comes_from_beside_the_c_library_in_use() {
         fs::copy(compilers(name), store.join(name)).unwrap();
     }
     let mut command = scene.command(store.join(loader));
-    command.args(["--inhibit-cache", "--preload", "store/libc.so.6", CROWD, "compute", "maps"]);
-    sound(&mut command).prints(right_on("INTEL")).prints(store.join("libm.so.6"));
+    command.args(["--inhibit-cache", "--library-path"]).arg(&store).args([CROWD, "compute", "maps"]);
+    ends_well(&mut command).prints(right_on("INTEL")).prints(store.join("libm.so.6"));
+}
+
+#[test]
+#[ignore = "needs MKL"]
+fn a_part_of_another_release_is_an_error_that_names_it_unless_it_is_never_opened() {
+    for (release, other) in [("2022.2", "2025.3"), ("2025.3", "2022.2")] {
+        for name in ["core", "intel_lp64", "intel_thread", "def", "tbb_thread"] {
+            let mut scene = Scene::without(release, &[&format!("mkl_{name}.")]);
+            let stray = part(&scene.install("other", other, &[]), name);
+            fs::rename(&stray, scene.path("mkl").join(stray.file_name().unwrap())).unwrap();
+            let outcome = scene.set("MKL_CBWR", "COMPATIBLE").run("compute");
+            match name {
+                "tbb_thread" => outcome.prints(right_on("INTEL")).omits("release"),
+                _ => outcome.prints("is from another release than").prints(format!("libmkl_{name}.")),
+            };
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs MKL"]
+fn a_real_transform_has_one_layout_on_every_release() {
+    let newest = Scene::with(NEWEST).run("real").stdout;
+    // The bins of an impulse at 1, of six points, are 1 and then 1/2 - i√3/2.
+    assert!(
+        newest.contains("DFTI_COMPLEX_COMPLEX") && newest.contains("[1000000, 0, 500000, -866025"),
+        "{newest}"
+    );
+    for release in RELEASES {
+        assert_eq!(Scene::with(release).run("real").stdout, newest, "{release}");
+    }
 }

@@ -3,7 +3,7 @@
 use dynload_testkit::run;
 
 use crate::neighbours::Name::{Plain, Renamed};
-use crate::neighbours::Neighbour::{self, Front, Inside, Layers, Stubs, Threads};
+use crate::neighbours::Neighbour::{self, Dispatcher, Inside, Layers, Stubs, Threads};
 use crate::neighbours::OpenMp::{Gnu, Intel, Llvm};
 use crate::neighbours::Scope::{Global, Local};
 use crate::scene::{CROWD, RELEASES, Scene, right_on};
@@ -21,6 +21,8 @@ enum Choice {
 enum Order {
     NeighboursFirst,
     LoadFirst,
+    /// MKL computes before the neighbours arrive, and again after.
+    NeighboursLast,
 }
 
 fn crowds() -> Vec<Vec<Neighbour>> {
@@ -29,7 +31,7 @@ fn crowds() -> Vec<Vec<Neighbour>> {
         for openmp in [Gnu, Llvm, Intel] {
             crowds.extend([Plain, Renamed].map(|name| vec![Threads(openmp, name, scope)]));
         }
-        crowds.extend([Front(scope), Layers(scope), Inside(scope)].map(|other| vec![other]));
+        crowds.extend([Dispatcher(scope), Layers(scope), Inside(scope)].map(|other| vec![other]));
         crowds.push(vec![Threads(Llvm, Renamed, Local), Threads(Gnu, Renamed, scope)]);
         crowds.push(vec![Threads(Gnu, Plain, Local), Threads(Intel, Renamed, scope)]);
     }
@@ -59,24 +61,22 @@ fn fault(
         }
         Choice::Function(name, code) => (Some(name), format!("layer {code}")),
     };
-    let has_mkl = neighbours.iter().any(|neighbour| neighbour.is_mkl());
-    let first = if matches!(order, Order::LoadFirst) { "load" } else { "" };
-    let outcome = run(command.args(scene.words(&format!("{first} {opening} work {choosing} compute work"))));
+    let steps = match order {
+        Order::NeighboursFirst => format!("{opening} work {choosing} compute work"),
+        Order::LoadFirst => format!("load {opening} work {choosing} compute work"),
+        Order::NeighboursLast => format!("{choosing} compute {opening} work compute work"),
+    };
+    let outcome = run(command.args(scene.words(&steps)));
     let says = |text: &str| outcome.stdout.contains(text);
 
-    let is_intel_beside_gnu =
-        chosen == Some("INTEL") && neighbours.iter().any(|it| matches!(it, Threads(Gnu, _, Global)));
-    let has_stubs = neighbours == [Stubs];
-    let may_refuse = has_mkl || is_intel_beside_gnu || has_stubs && matches!(chosen, Some("INTEL" | "GNU"));
-    let right = match chosen {
-        _ if has_mkl => "ours right".into(),
-        Some(layer) => right_on(layer),
-        None if has_stubs => right_on("SEQUENTIAL"),
-        None => "with 2 threads".into(),
-    };
-    let is_sound =
-        outcome.status.success() && !says("WRONG") && (says(&right) || may_refuse && says("error: "));
-    (!is_sound).then(|| format!("{neighbours:?}, {choice:?}, {order:?}: {outcome}"))
+    // An MKL that a neighbour has started keeps its layer, and another choice is then an error.
+    let has_started = !matches!(order, Order::NeighboursLast)
+        && neighbours.iter().any(|neighbour| matches!(neighbour, Dispatcher(_) | Layers(_)));
+    let right = if has_started { "ours right".into() } else { right_on(chosen.unwrap_or("INTEL")) };
+    let is_valid = outcome.status.success()
+        && !says("WRONG")
+        && (says(&right) || has_started && chosen.is_some() && says("error: "));
+    (!is_valid).then(|| format!("{neighbours:?}, {choice:?}, {order:?}: {outcome}"))
 }
 
 /// Runs so many cells for each crowd, or else all, and returns their count.
@@ -84,7 +84,7 @@ fn cells(mut sample: Option<(fastrand::Rng, usize)>) -> usize {
     let (mut count, mut faults) = (0, Vec::new());
     for neighbours in crowds() {
         let mut releases = RELEASES.to_vec();
-        let orders = [Order::NeighboursFirst, Order::LoadFirst];
+        let orders = [Order::NeighboursFirst, Order::LoadFirst, Order::NeighboursLast];
         let mut settings: Vec<_> =
             choices().into_iter().flat_map(|it| orders.map(|order| (it, order))).collect();
         if let Some((random, size)) = &mut sample {
@@ -117,5 +117,5 @@ fn a_seeded_part_is_right_or_refused() {
 #[test]
 #[ignore = "needs MKL, and minutes"]
 fn extra_every_cell_is_right_or_refused() {
-    assert_eq!(cells(None), 24 * RELEASES.len() * 9 * 2);
+    assert_eq!(cells(None), 24 * RELEASES.len() * 9 * 3);
 }

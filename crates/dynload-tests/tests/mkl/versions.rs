@@ -74,6 +74,11 @@ fn its_companions_are_enough_to_compute_on_threads_with_any_kernel() {
         }
         fs::remove_dir_all(install).unwrap();
         scene.set("MKL_DFTI_DYN_PATH", bundle).run("compute").prints(right_on("INTEL"));
-        scene.set("MKL_CBWR", "SSE4_2").run("compute").prints(right_on("INTEL"));
+        // A customer's machine may have any of these set for other programs.
+        for (variable, value) in
+            [("MKL_CBWR", "SSE4_2"), ("MKL_INTERFACE_LAYER", "LP64,GNU"), ("MKL_THREADING_LAYER", "GNU")]
+        {
+            scene.set(variable, value).run("compute").prints(right_on("INTEL"));
+        }
     }
 }

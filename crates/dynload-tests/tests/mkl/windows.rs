@@ -16,6 +16,18 @@ fn a_neighbours_openmp_is_shared_if_it_has_intels_name_and_else_leaves_one_threa
 
 #[test]
 #[ignore = "needs MKL"]
+fn a_part_of_another_build_is_an_error_that_names_it() {
+    let scene = Scene::with(NEWEST);
+    let layer = part(&scene.path("mkl"), "sequential");
+    let mut bytes = fs::read(&layer).unwrap();
+    let version = bytes.windows(4).rposition(|bytes| bytes == 0xfeef_04bd_u32.to_le_bytes()).unwrap() + 8;
+    bytes[version] += 1;
+    fs::remove_file(&layer).and_then(|()| fs::write(&layer, bytes)).unwrap();
+    scene.run("layer 1 compute").prints("is from another release than").prints(layer);
+}
+
+#[test]
+#[ignore = "needs MKL"]
 fn another_installs_core_is_an_error_that_names_it() {
     let scene = Scene::with(NEWEST);
     let core = part(&scene.path("mkl"), "core");

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use dynload_core::testing::{Access, Candidate, Host, Process, candidates};
+use dynload_core::testing::{Access, Candidate, Host, Process, search};
 use dynload_core::vendor::{Library, Os};
 
 pub struct Machine {
@@ -40,16 +40,16 @@ impl Machine {
     }
 
     /// The candidates in order, with `/` throughout. A name for the loader to resolve is in `<>`.
-    pub fn order(&self, library: &Library) -> Vec<String> {
+    pub fn order(&self, library: &'static Library) -> Vec<String> {
         let show = |Candidate { path, access, .. }| match access {
             Access::ByName(_) => format!("<{}>", plain(&path)),
             _ => plain(&path),
         };
-        candidates(library, self).into_iter().filter(|it| it.refusal.is_none()).map(show).collect()
+        search(library, self).0.into_iter().filter(|it| it.access != Access::Forbidden).map(show).collect()
     }
 
     /// Likewise, but only files.
-    pub fn files_found(&self, library: &Library) -> Vec<String> {
+    pub fn files_found(&self, library: &'static Library) -> Vec<String> {
         self.order(library).into_iter().filter(|found| !found.starts_with('<')).collect()
     }
 
@@ -103,13 +103,13 @@ impl Host for Machine {
     fn current_directory(&self) -> PathBuf {
         "/current".into()
     }
-    fn process(&self) -> &Process {
-        &self.process
+    fn process(&self) -> Process {
+        self.process.clone()
     }
     fn defining(&self, _: &[&str], _: usize) -> Vec<PathBuf> {
         Vec::new()
     }
-    fn run_paths(&self) -> Vec<PathBuf> {
+    fn run_path(&self, _: &Path) -> Vec<PathBuf> {
         self.run_paths.clone()
     }
     fn loader_directories(&self) -> Option<Vec<PathBuf>> {

@@ -4,7 +4,7 @@ mod machine;
 mod python;
 
 use cufft_dyn_sys::LIBRARY as CUFFT;
-use dynload_core::testing::{Module, failure};
+use dynload_core::testing::{Module, search};
 use dynload_core::vendor::{Library, Os};
 use machine::Machine;
 use mkl_dfti_dyn_sys::LIBRARY as MKL;
@@ -20,7 +20,7 @@ const WINDOWS: &[(&str, &str)] = &[
 
 /// The text of the error where nothing is installed.
 fn advice(library: &'static Library, os: Os) -> String {
-    failure(library, &Machine::new(os, &[], WINDOWS)).to_string()
+    search(library, &Machine::new(os, &[], WINDOWS)).1.to_string()
 }
 
 #[test]
@@ -50,6 +50,13 @@ fn on_linux_places_rank_in_the_documented_order() {
     let mut machine = Machine::new(Os::Linux, &files, &variables);
     (machine.process.executable, machine.run_paths) = (Some("/app/program".into()), vec!["/run_path".into()]);
     assert_eq!(machine.files_found(&CUFFT), files);
+}
+
+#[test]
+fn in_one_place_known_majors_go_newest_first_and_a_soname_before_its_file() {
+    let files = ["12", "12.10.0", "12.9.0", "11", "13"].map(|release| format!("/ld/libcufft.so.{release}"));
+    let files = files.each_ref().map(String::as_str);
+    assert_eq!(Machine::new(Os::Linux, &files, &[("LD_LIBRARY_PATH", "/ld")]).files_found(&CUFFT), files);
 }
 
 #[test]
@@ -165,9 +172,9 @@ fn the_advice_suits_the_system() {
         assert!(["LD_LIBRARY_PATH", ".so", "apt "].iter().all(|word| !text.contains(word)), "{text}");
     }
     let android = advice(&OPENCL, Os::Android);
-    let (_, cure) = android.split_once("uses-native-library").unwrap();
+    let (_, remedy) = android.split_once("uses-native-library").unwrap();
     for name in Machine::new(Os::Android, &[], &[]).order(&OPENCL) {
-        assert!(cure.contains(name.trim_matches(['<', '>'])), "{name} in {android}");
+        assert!(remedy.contains(name.trim_matches(['<', '>'])), "{name} in {android}");
     }
     assert!(advice(&CUFFT, Os::MacOs).ends_with("it does not exist for this operating system."));
 }
@@ -177,7 +184,7 @@ fn a_directory_that_cannot_be_listed_is_tried_by_name_and_mentioned() {
     let (file, variables) = (["/closed/libcufft.so.11"], [("LD_LIBRARY_PATH", "/closed")]);
     let machine = Machine::new(Os::Linux, &file, &variables);
     assert_eq!(machine.files_found(&CUFFT), file);
-    let text = failure(&NVJPEG, &machine).to_string();
+    let text = search(&NVJPEG, &machine).1.to_string();
     assert!(text.contains("Could not look into /closed"), "{text}");
 }
 
@@ -224,7 +231,7 @@ fn among_the_builds_for_certain_processors_that_ldconfig_lists_the_loader_choose
 
     let mut machine = Machine::new(Os::Linux, &[], &[]);
     machine.files.insert("/etc/ld.so.cache".into(), ldconfig(dir.path()));
-    let first = dynload_core::testing::candidates(&CUFFT, &machine).remove(0);
+    let first = search(&CUFFT, &machine).0.remove(0);
     assert_eq!(first.access, dynload_core::testing::Access::ByName(vec![special, plain.clone()]));
     assert_eq!(machine.files_found(&CUFFT), [plain.to_str().unwrap()]);
 }

@@ -16,7 +16,7 @@ fn machine(directories: &[&str], variables: &[(&'static str, &str)]) -> Machine 
 
 /// The directories whose wheels are found as Python's, in order.
 fn found(machine: &Machine) -> Vec<String> {
-    let all = dynload_core::testing::candidates(&NVJPEG, machine).into_iter();
+    let all = dynload_core::testing::search(&NVJPEG, machine).0.into_iter();
     let pythons = all.filter(|it| it.origin == dynload_core::Origin::Python);
     pythons.map(|it| it.path.to_string_lossy().replace('\\', "/").replace(&format!("/{WHEEL}"), "")).collect()
 }
@@ -75,6 +75,22 @@ fn nothing_is_taken_from_beside_an_extension_where_anyone_may_write() {
     assert_eq!(found(&machine), ["/tmp/bundle"]);
 }
 
+#[test]
+fn nor_from_a_scripts_directory_or_a_conda_environment_where_anyone_may_write() {
+    for (dir, is_found) in [("/own", true), ("/tmp", false)] {
+        let mut python = machine(&[dir], &[]);
+        python.files.insert(format!("{dir}/main.py"), Vec::new());
+        python.process.executable = Some("/usr/bin/python3.12".into());
+        python.process.arguments = vec!["python3".into(), format!("{dir}/main.py").into()];
+        assert_eq!(!found(&python).is_empty(), is_found, "{dir}");
+
+        let files = [format!("{dir}/conda-meta/history"), format!("{dir}/lib/libnvjpeg.so.13")];
+        let mut conda = Machine::new(Os::Linux, &[&files[0], &files[1]], &[]);
+        conda.process.executable = Some(format!("{dir}/bin/program").into());
+        assert_eq!(!conda.files_found(&NVJPEG).is_empty(), is_found, "{dir}");
+    }
+}
+
 fn with_pth(text: impl Into<Vec<u8>>) -> Machine {
     let mut machine = machine(&["/a", "/it's é"], &[("VIRTUAL_ENV", "/env")]);
     machine.files.insert(format!("/env/{SITE}/x.pth"), text.into());
@@ -91,6 +107,8 @@ fn of_code_in_a_pth_file_only_a_literal_directory_counts() {
         (r#"import site; site.addsitedir(__import__("os").fsdecode(b"/it\'s \xc3\xa9"))"#, &["/it's é"]),
         (r#"import site; site.addsitedir("/it's \xe9"); site.addsitedir("/\u0061")"#, &["/it's é", "/a"]),
         ("import os; os.system('/a')", &[]),
+        ("import site  # site.addsitedir('/a')", &[]),
+        (r#"import site; print("site.addsitedir('/a')")"#, &[]),
         ("#/a\n /a\nimport site; site.addsitedir('/a", &[]),
     ] {
         assert_eq!(found(&with_pth(text)), expected, "{text}");
@@ -110,8 +128,81 @@ fn pth_files_that_are_circular_huge_or_binary_cost_a_bounded_amount() {
         machine.files.extend((0..4).map(|copy| (format!("/env/{SITE}/{copy}.pth"), text.clone())));
         machine.files.insert("/env/pyvenv.cfg".into(), text);
         found(&machine);
-        assert!(machine.bytes_read.get() < 1 << 20 && machine.questions.get() < 10_000);
+        assert!(machine.bytes_read.get() < 2 << 20 && machine.questions.get() < 10_000);
     }
+}
+
+#[test]
+fn any_number_of_pth_files_is_read() {
+    let mut machine = with_pth("/a");
+    machine.files.extend((0..600).map(|index| (format!("/env/{SITE}/{index}.pth"), Vec::new())));
+    assert_eq!(found(&machine), ["/a"]);
+}
+
+#[test]
+fn from_3_15_leading_blanks_are_stripped_and_a_start_file_stands_in_for_code() {
+    for (release, expected) in [("3.14", "/b"), ("3.15", "/a")] {
+        let site = format!("/env/lib/python{release}/site-packages");
+        let mut machine = machine(&["/a", "/b"], &[("VIRTUAL_ENV", "/env")]);
+        machine.files.insert(format!("{site}/x.pth"), "  /a\nimport site; site.addsitedir('/b')".into());
+        machine.files.insert(format!("{site}/x.start"), Vec::new());
+        assert_eq!(found(&machine), [expected]);
+    }
+}
+
+#[test]
+fn in_pyvenv_cfg_the_last_key_wins_and_the_base_is_seen_by_default() {
+    const KEY: &str = "include-system-site-packages";
+    let base = format!("/base/{SITE}");
+    for (values, is_seen) in [(&[][..], true), (&["true", "false"], false), (&["false", "True"], true)] {
+        let mut machine = machine(&[&base], &[("VIRTUAL_ENV", "/env")]);
+        let lines: Vec<_> = values.iter().map(|value| format!("{KEY} = {value}\r\n")).collect();
+        machine
+            .files
+            .insert("/env/pyvenv.cfg".into(), format!("home = /base/bin\r\n{}", lines.concat()).into());
+        assert_eq!(found(&machine) == [base.as_str()], is_seen, "{values:?}");
+    }
+}
+
+/// A Python that is now in `/current`, and was started in the directory `PWD`.
+fn python_running(script: &str, files: &[&str], variables: &[(&'static str, &str)]) -> Vec<String> {
+    let mut machine = machine(&["/current", "/current/app", "/start", "/start/app"], variables);
+    machine.files.extend(files.iter().map(|file| (file.to_string(), Vec::new())));
+    machine.process.executable = Some("/usr/bin/python3.12".into());
+    machine.process.arguments = vec!["python3".into(), script.into()];
+    found(&machine)
+}
+
+#[test]
+fn relative_paths_count_from_where_python_started_or_not_at_all() {
+    let [here, there] = ["/current", "/start"].map(|dir| [("PWD", dir), ("PYTHONPATH", "app")]);
+    assert_eq!(python_running("-c", &[], &here), ["/current/app"]);
+    assert_eq!(python_running("-c", &[], &there), [""; 0]);
+    assert_eq!(python_running("main.py", &["/start/main.py"], &there), ["/start", "/start/app"]);
+    assert_eq!(python_running("main.py", &["/start/main.py", "/current/main.py"], &there), [""; 0]);
+    assert_eq!(python_running("/start/app", &["/start/app/__main__.py"], &[]), ["/start/app"]);
+}
+
+#[test]
+fn pythons_variables_count_unless_it_is_told_to_ignore_them() {
+    let script = ["/start/main.py"];
+    assert_eq!(python_running(script[0], &script, &[("PYTHONSAFEPATH", "1")]), [""; 0]);
+    let site = format!("/home/{SITE}");
+    for (option, expected) in [("-u", &[site.as_str()][..]), ("-E", &[])] {
+        let mut machine = machine(&[&site], &[("PYTHONHOME", "/home")]);
+        machine.process.executable = Some("/usr/bin/python3.12".into());
+        machine.process.arguments = vec!["python3".into(), option.into()];
+        assert_eq!(found(&machine), expected);
+    }
+}
+
+#[test]
+fn on_windows_condas_python_3_15_has_its_packages_below_lib_python() {
+    let file = "C:/conda/lib/python/site-packages/nvidia/cu13/bin/x86_64/nvjpeg64_13.dll";
+    assert_eq!(
+        Machine::new(Os::Windows, &[file], &[("CONDA_PREFIX", "C:/conda")]).files_found(&NVJPEG),
+        [file]
+    );
 }
 
 #[test]

@@ -10,6 +10,9 @@ use anyhow::{Context, Result, ensure};
 /// A program that writes to a pipe cannot know the length, and states 0 or at least this.
 const UNKNOWN_LENGTH: u32 = 0x7fff_0000;
 
+/// The kinds of format for integers, floats, and either of those with more fields.
+const UNCOMPRESSED: [u16; 3] = [1, 3, 0xfffe];
+
 pub struct Header {
     pub channels: u16,
     /// The bytes of one sample of one channel.
@@ -49,11 +52,18 @@ impl Header {
         };
 
         ensure!(format.len() >= 16, "it states no format");
-        let [channels, frame_bytes] = [2, 12].map(|at| u16::from_le_bytes([format[at], format[at + 1]]));
+        let [kind, channels, frame_bytes, bits] =
+            [0, 2, 12, 14].map(|at| u16::from_le_bytes([format[at], format[at + 1]]));
         let sample_bytes = frame_bytes.checked_div(channels).context("it has no channel")?;
         ensure!(
             sample_bytes > 0 && sample_bytes * channels == frame_bytes,
             "its {channels} channels do not fit its frames of {frame_bytes} bytes"
+        );
+        // The standard puts such samples in the high bytes, and `arecord -f S24_LE` in the low ones.
+        ensure!(
+            !UNCOMPRESSED.contains(&kind) || bits.div_ceil(8) == sample_bytes,
+            "its samples have {bits} bits in {sample_bytes} bytes, and it does not say in which of them; \
+             record it without padding, as `arecord -f S24_3LE` or `-f S32_LE` does"
         );
         Ok(Self { channels, sample_bytes, length, format })
     }

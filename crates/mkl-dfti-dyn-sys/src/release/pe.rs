@@ -1,4 +1,4 @@
-//! Where an export lies in a DLL.
+//! Where an export lies in a DLL, and which build the DLL is.
 
 use std::fs::File;
 
@@ -12,9 +12,32 @@ type Headers = object::pe::ImageNtHeaders32;
 
 pub(super) struct Image<'a>(ReadCache<&'a File>);
 
+/// The file version in a DLL's resources, which all the parts of a release share.
+pub(super) struct BuildMark([u8; 8]);
+
+impl BuildMark {
+    pub fn is_unique(&self) -> bool {
+        true
+    }
+
+    pub fn contradicts(&self, core: &Self) -> bool {
+        self.0 != core.0
+    }
+}
+
 impl<'a> Image<'a> {
     pub fn new(file: &'a File) -> Option<Self> {
         Some(Self(ReadCache::new(file)))
+    }
+
+    pub fn build_mark(&self) -> Option<BuildMark> {
+        /// `VS_FIXEDFILEINFO` has this signature, its own version, and then the file's.
+        const SIGNATURE: [u8; 4] = 0xfeef_04bd_u32.to_le_bytes();
+        let sections = PeFile::<Headers, _>::parse(&self.0).ok()?.section_table();
+        let resources =
+            sections.iter().find(|section| section.raw_name() == b".rsrc")?.pe_data(&self.0).ok()?;
+        let start = resources.windows(SIGNATURE.len()).position(|bytes| bytes == SIGNATURE)?;
+        Some(BuildMark(*resources.get(start + 8..)?.first_chunk()?))
     }
 
     pub fn address_of(&self, export: &str) -> Option<u64> {

@@ -3,9 +3,7 @@
 use core::ffi::{c_int, c_uint, c_void};
 use std::io;
 
-use libloading::Library;
-
-use crate::object::MSVC;
+use crate::Loaded;
 
 const CU_POINTER_ATTRIBUTE_MEMORY_TYPE: c_int = 2;
 const CU_MEMORYTYPE_DEVICE: c_uint = 2;
@@ -16,12 +14,11 @@ type CopyToDevice = unsafe extern "system" fn(*mut c_void, *const u8, usize, *mu
 type Synchronize = unsafe extern "system" fn(*mut c_void) -> c_int;
 
 /// The CUDA driver, if there is one. With none, all memory is the host's.
-pub(super) struct Driver(Option<Library>);
+pub(super) struct Driver(Option<&'static Loaded>);
 
 impl Driver {
     pub fn open() -> Self {
-        // SAFETY: TensorRT has opened the driver under this name to make its runtime.
-        Self(unsafe { Library::new(if MSVC { "nvcuda.dll" } else { "libcuda.so.1" }) }.ok())
+        Self(dynload_cuda::DRIVER.load().ok())
     }
 
     /// # Safety
@@ -29,7 +26,7 @@ impl Driver {
     pub unsafe fn copy(&self, bytes: &[u8], to: *mut c_void, stream: *mut c_void) -> io::Result<()> {
         // SAFETY: the caller's promise, and these are the signatures in `cuda.h`.
         unsafe {
-            match &self.0 {
+            match self.0 {
                 Some(driver) if is_on_device(driver, to)? => {
                     let copy = function::<CopyToDevice>(driver, "cuMemcpyHtoDAsync_v2")?;
                     succeeded(copy(to, bytes.as_ptr(), bytes.len(), stream))?;
@@ -44,7 +41,7 @@ impl Driver {
     }
 }
 
-fn is_on_device(driver: &Library, address: *mut c_void) -> io::Result<bool> {
+fn is_on_device(driver: &Loaded, address: *mut c_void) -> io::Result<bool> {
     let mut kind = 0;
     // SAFETY: this is its signature. It writes one `kind`, and does not follow the address.
     let status = unsafe {
@@ -59,9 +56,9 @@ fn is_on_device(driver: &Library, address: *mut c_void) -> io::Result<bool> {
 
 /// # Safety
 /// `F` must be the function's type.
-unsafe fn function<F: Copy>(driver: &Library, name: &str) -> io::Result<F> {
+unsafe fn function<F: Copy>(driver: &Loaded, name: &str) -> io::Result<F> {
     // SAFETY: the caller's promise.
-    unsafe { driver.get(name) }.map(|function| *function).map_err(io::Error::other)
+    unsafe { driver.export(name) }.ok_or_else(|| io::Error::other(format!("the CUDA driver lacks {name}")))
 }
 
 fn succeeded(status: c_int) -> io::Result<()> {

@@ -65,6 +65,6 @@ pub(super) fn own_name() -> Option<PathBuf> {
 }
 
 /// Every macOS program has the loader.
-pub(crate) fn is_static() -> bool {
+pub(super) fn is_static() -> bool {
     false
 }

@@ -69,6 +69,6 @@ pub(super) fn own_name() -> Option<PathBuf> {
 }
 
 /// Every Windows program has the loader.
-pub(crate) fn is_static() -> bool {
+pub(super) fn is_static() -> bool {
     false
 }

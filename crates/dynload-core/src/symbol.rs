@@ -1,0 +1,149 @@
+//! Functions that are found on first use.
+
+use std::ffi::c_void;
+use std::fmt;
+use std::ops::Deref;
+
+use once_cell::race::{OnceBox, OnceRef};
+
+use crate::error::{Error, ErrorKind};
+use crate::library::Library;
+use crate::loaded::Loaded;
+
+/// A function of a library that is loaded at run time.
+///
+/// Call it like the C function: it dereferences to the function pointer `F`, and `*symbol` is
+/// that pointer. The first call loads the library. Later ones take no lock and allocate nothing.
+///
+/// # Panics
+/// A plain call panics, at the caller's line and with the full text of the [`Error`], if the
+/// library or the function is absent. [`get`](Self::get) returns that error instead.
+pub struct Symbol<F: 'static> {
+    resolved: OnceRef<'static, F>,
+    library: &'static Library,
+    name: &'static str,
+    field: fn(&'static Loaded) -> &'static Option<F>,
+}
+
+impl<F> Symbol<F> {
+    /// For generated code: the function `name` of a library, which `field` takes from its table.
+    pub const fn new(
+        library: &'static Library,
+        name: &'static str,
+        field: fn(&'static Loaded) -> &'static Option<F>,
+    ) -> Self {
+        Self { resolved: OnceRef::new(), library, name, field }
+    }
+
+    /// The function pointer. Loads the library if need be, and never panics.
+    ///
+    /// # Errors
+    /// If the library cannot be loaded, or the loaded release lacks this function.
+    #[inline]
+    pub fn get(&self) -> Result<F, Error>
+    where
+        F: Copy,
+    {
+        match self.resolved.get() {
+            Some(function) => Ok(*function),
+            None => self.resolve().copied(),
+        }
+    }
+
+    /// Whether the library loads, has this function, and can run it.
+    pub fn is_available(&self) -> bool {
+        let can_run = |library| {
+            (self.field)(library).is_some() && self.library.description.hooks.can_run(Some(self.name))
+        };
+        self.resolved.get().is_some() || self.library.load().is_ok_and(can_run)
+    }
+
+    #[cold]
+    fn resolve(&self) -> Result<&'static F, Error> {
+        let library = self.library.load()?;
+        let Some(mut function) = (self.field)(library).as_ref() else {
+            return Err(missing(library, self.name));
+        };
+        if let Some(address) = prepare(library, self.name)? {
+            // SAFETY: `F` is a function pointer, and the hook vouches for the address's signature.
+            function = unsafe { &*address.cast() };
+        }
+        // A thread that lost this race had the same pointer.
+        let _ = self.resolved.set(function);
+        Ok(function)
+    }
+
+    #[cold]
+    #[track_caller]
+    fn resolve_or_panic(&self) -> &'static F {
+        match self.resolve() {
+            Ok(function) => function,
+            Err(error) => fail(self.name, &error),
+        }
+    }
+}
+
+/// Runs the vendor crate's hook. The address that it may return is kept for good.
+fn prepare(library: &Loaded, function: &str) -> Result<Option<*const *const c_void>, Error> {
+    let address = library.description.hooks.prepare(function)?;
+    Ok(address.map(|address| Box::into_raw(Box::new(address)).cast_const()))
+}
+
+/// The error for a function that the loaded release lacks.
+fn missing(library: &Loaded, function: &str) -> Error {
+    let variable = library.description.spec.variable;
+    let choose = variable.map(|variable| format!(", and set {variable} to choose among several"));
+    Error::new(
+        ErrorKind::MissingFunction,
+        format_args!(
+            "{function} is not available: {} does not export it.\n\
+             To fix it, install a release that has it (the function's documentation lists them){}.",
+            library.title(),
+            choose.unwrap_or_default()
+        ),
+    )
+}
+
+/// Panics at the caller's line for a plain call that cannot be made.
+#[cold]
+#[track_caller]
+pub fn fail(function: &str, error: &Error) -> ! {
+    panic!("cannot call {function}: {error}")
+}
+
+impl<F> Deref for Symbol<F> {
+    type Target = F;
+
+    #[inline(always)]
+    #[track_caller]
+    fn deref(&self) -> &F {
+        match self.resolved.get() {
+            Some(function) => function,
+            None => self.resolve_or_panic(),
+        }
+    }
+}
+
+impl<F> fmt::Debug for Symbol<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Symbol").field(&self.name).finish()
+    }
+}
+
+/// A generated table of function pointers, filled when the first of them is wanted.
+pub struct LazyTable<T> {
+    table: OnceBox<T>,
+    fill: fn(&Loaded) -> T,
+}
+
+impl<T> LazyTable<T> {
+    /// A table that `fill` will make.
+    pub const fn new(fill: fn(&Loaded) -> T) -> Self {
+        Self { table: OnceBox::new(), fill }
+    }
+
+    /// The table of `library`, which must be the same on every call.
+    pub fn of(&self, library: &Loaded) -> &T {
+        self.table.get_or_init(|| Box::new((self.fill)(library)))
+    }
+}

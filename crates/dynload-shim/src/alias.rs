@@ -1,0 +1,45 @@
+//! Hands the loaded copy of a library to other code that opens it by name.
+
+use std::io;
+use std::path::PathBuf;
+
+use dynload_core::vendor::{module_named, printable};
+use dynload_core::{Error, ErrorKind, Loaded};
+
+/// Makes `library` the copy that any code in the process gets when it asks the system's loader for
+/// `name`, such as `libcublas.so`. That holds for good, so it is only for a call whose purpose it is.
+///
+/// Only glibc's loader can be given another name for a library. Elsewhere this only checks that no other
+/// copy has the name.
+///
+/// # Errors
+/// If another copy was opened by that name first, or Linux has no `/proc`.
+pub fn alias(library: &Loaded, name: &str) -> Result<(), Error> {
+    let ours = printable(&library.path().display());
+    match holder(library, name) {
+        Ok(None) => Ok(()),
+        Ok(Some(other)) => Err(Error::new(
+            ErrorKind::AlreadyLoaded,
+            format_args!(
+                "Code that asks for {name} would get {}, which was opened first, and not {ours}.\n\
+                 To fix it, make this call before anything opens {name}.",
+                printable(&other.display())
+            ),
+        )),
+        Err(error) => Err(Error::new(
+            ErrorKind::Unsupported,
+            format_args!("{ours} cannot be given the name {name}: {error}.\nTo fix it, mount /proc."),
+        )),
+    }
+}
+
+/// Gives the library the name, and returns the other file that has it instead, if any.
+fn holder(library: &Loaded, name: &str) -> io::Result<Option<PathBuf>> {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if module_named(name).is_none() {
+        // SAFETY: the shim's one dependency is loaded already, so no code is run.
+        unsafe { crate::Shim::open(name, &[library.path().into()], libc::RTLD_LAZY) }?;
+    }
+    // The first module that has the name wins, so asking afterwards also sees a thread that was faster.
+    Ok(module_named(name).and_then(|first| library.other_copy_in(&first)))
+}

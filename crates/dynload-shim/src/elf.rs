@@ -1,0 +1,109 @@
+//! Writes the file of a shim.
+
+use std::ffi::c_void;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::{mem, slice};
+
+#[cfg(target_pointer_width = "32")]
+use libc::{Elf32_Ehdr as Header, Elf32_Phdr as Segment, Elf32_Sym as Symbol};
+#[cfg(target_pointer_width = "64")]
+use libc::{Elf64_Ehdr as Header, Elf64_Phdr as Segment, Elf64_Sym as Symbol};
+
+const DT_NULL: usize = 0;
+const DT_NEEDED: usize = 1;
+const DT_HASH: usize = 4;
+const DT_STRTAB: usize = 5;
+const DT_SYMTAB: usize = 6;
+const DT_STRSZ: usize = 10;
+const DT_SYMENT: usize = 11;
+const DT_SONAME: usize = 14;
+/// `STB_GLOBAL` and `STT_NOTYPE`.
+const GLOBAL: u8 = 0x10;
+
+/// A header, three segments, the dynamic table, the symbols, their hash table, and the strings. Each
+/// symbol stands for the field that holds its own value, so that a lookup leads to where it can be set.
+pub(crate) fn image(soname: &str, needed: &[PathBuf], names: &[&str]) -> Vec<u8> {
+    let mut strings = vec![0];
+    let mut add_string = |text: &[u8]| {
+        strings.extend_from_slice(text);
+        strings.push(0);
+        strings.len() - text.len() - 1
+    };
+    let mut dynamic = vec![(DT_SONAME, add_string(soname.as_bytes()))];
+    dynamic.extend(needed.iter().map(|file| (DT_NEEDED, add_string(file.as_os_str().as_bytes()))));
+    let dynamic_at = size_of::<Header>() + 3 * size_of::<Segment>();
+    let dynamic_size = (dynamic.len() + 6) * 2 * size_of::<usize>();
+    let symbols_at = dynamic_at + dynamic_size;
+
+    // SAFETY: a symbol holds only numbers. The first of a table is all zeros.
+    let mut symbols: Vec<Symbol> = vec![unsafe { mem::zeroed() }];
+    // The hash table has one bucket, whose chain leads from the last symbol to the first.
+    let mut hash = vec![1, names.len() as u32 + 1, names.len() as u32, 0];
+    for (index, name) in names.iter().enumerate() {
+        let value = symbols_at + symbols.len() * size_of::<Symbol>() + mem::offset_of!(Symbol, st_value);
+        let (st_name, st_info) = (add_string(name.as_bytes()) as u32, GLOBAL);
+        symbols.push(Symbol { st_name, st_info, st_shndx: 1, st_value: value as _, ..symbols[0] });
+        hash.push(index as u32);
+    }
+    let hash_at = symbols_at + size_of_val(&symbols[..]);
+    let strings_at = hash_at + size_of_val(&hash[..]);
+    dynamic.extend([
+        (DT_SYMTAB, symbols_at),
+        (DT_SYMENT, size_of::<Symbol>()),
+        (DT_HASH, hash_at),
+        (DT_STRTAB, strings_at),
+        (DT_STRSZ, strings.len()),
+        (DT_NULL, 0),
+    ]);
+    let dynamic: Vec<[usize; 2]> = dynamic.into_iter().map(<[usize; 2]>::from).collect();
+
+    let segments = [
+        segment(libc::PT_LOAD, 0, strings_at + strings.len()),
+        segment(libc::PT_DYNAMIC, dynamic_at, dynamic_size),
+        // Without this one the loader would make every stack executable.
+        segment(libc::PT_GNU_STACK, 0, 0),
+    ];
+    [bytes(&[header()]), bytes(&segments), bytes(&dynamic), bytes(&symbols), bytes(&hash), &strings].concat()
+}
+
+/// The header of the file that holds this code tells the processor and its ABI.
+fn header() -> Header {
+    // SAFETY: the struct holds only pointers, and a loaded file is mapped from its header on.
+    let own = unsafe {
+        let mut info: libc::Dl_info = mem::zeroed();
+        libc::dladdr(header as *const c_void, &mut info);
+        *info.dli_fbase.cast::<Header>()
+    };
+    let e_phoff = size_of::<Header>() as _;
+    Header {
+        e_type: libc::ET_DYN,
+        e_entry: 0,
+        e_phoff,
+        e_phnum: 3,
+        e_shoff: 0,
+        e_shnum: 0,
+        e_shstrndx: 0,
+        ..own
+    }
+}
+
+fn segment(p_type: u32, start: usize, size: usize) -> Segment {
+    const LARGEST_PAGE: usize = 64 << 10;
+    let (start, size) = (start as _, size as _);
+    Segment {
+        p_type,
+        p_flags: libc::PF_R | libc::PF_W,
+        p_offset: start,
+        p_vaddr: start,
+        p_paddr: start,
+        p_filesz: size,
+        p_memsz: size,
+        p_align: if p_type == libc::PT_LOAD { LARGEST_PAGE } else { size_of::<usize>() } as _,
+    }
+}
+
+fn bytes<T: Copy>(items: &[T]) -> &[u8] {
+    // SAFETY: this is called only with integers and ELF's structs, which have no padding.
+    unsafe { slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) }
+}

@@ -1,0 +1,11 @@
+#![doc = include_str!("../README.md")]
+
+mod alias;
+#[cfg(target_os = "linux")]
+mod elf;
+#[cfg(target_os = "linux")]
+mod shim;
+
+pub use alias::alias;
+#[cfg(target_os = "linux")]
+pub use shim::Shim;

@@ -1,0 +1,70 @@
+//! The steps that fork.
+
+use std::time::Duration;
+use std::{process, thread};
+
+use mkl_dfti_dyn_sys as mkl;
+
+use super::transform::{Outcome, committed, computes_right, is_right};
+
+/// After so many seconds a child counts as hung, and is ended.
+const HUNG: u32 = 60;
+
+/// Goes on in a child. The parent exits as the child does.
+pub fn go_on_in_child() {
+    if let Some(child) = fork() {
+        process::exit((!ends_well(child)).into());
+    }
+}
+
+/// Has a child use a descriptor that was committed, and has been used, before the fork.
+pub fn inherit_a_descriptor() -> Outcome<bool> {
+    const SHAPE: &[mkl::MKL_LONG] = &[1 << 18];
+    let plan = committed(SHAPE)?;
+    is_right(SHAPE)?;
+    go_on_in_child();
+    computes_right(plan, SHAPE)
+}
+
+/// Forks again and again while another thread loads and starts MKL. Each child computes, or gets an error.
+pub fn fork_during_the_start() {
+    let starter = thread::spawn(|| mkl::threading().map(drop));
+    let mut children = Vec::new();
+    while !starter.is_finished() && children.len() < 12 {
+        children.push(fork().unwrap_or_else(|| {
+            let is_wrong = is_right(&[30_030]).is_ok_and(|is_right| !is_right);
+            // SAFETY: it has no preconditions.
+            unsafe { libc::_exit(is_wrong.into()) }
+        }));
+        thread::sleep(Duration::from_micros(1500));
+    }
+    starter.join().unwrap().unwrap();
+    println!("children that failed: {}.", children.into_iter().filter(|child| !ends_well(*child)).count());
+}
+
+/// Makes every later fork look for MKL in all three handlers, as another library's might.
+pub fn load_in_fork_handlers() {
+    extern "C" fn handler() {
+        _ = mkl::finder().copies();
+        _ = mkl::load();
+    }
+    // SAFETY: the handler lives as long as the program.
+    unsafe { libc::pthread_atfork(Some(handler), Some(handler), Some(handler)) };
+}
+
+/// The child's id in the parent, and `None` in the child.
+fn fork() -> Option<libc::pid_t> {
+    // SAFETY: whether the child can go on is what the tests are there to find out.
+    unsafe {
+        let child = libc::fork();
+        libc::alarm(if child == 0 { HUNG } else { 0 });
+        (child != 0).then_some(child)
+    }
+}
+
+fn ends_well(child: libc::pid_t) -> bool {
+    let mut status = -1;
+    // SAFETY: `status` is valid for the write.
+    unsafe { libc::waitpid(child, &mut status, 0) };
+    status == 0
+}

@@ -1,0 +1,79 @@
+//! Transforms that are judged in every bin by their closed form.
+
+use std::error::Error;
+use std::f64;
+use std::ptr::null_mut;
+
+use mkl_dfti_dyn_sys as mkl;
+
+pub type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
+
+/// At sizes that MKL shares out among its threads.
+pub fn transforms_are_right() -> Outcome<bool> {
+    Ok(is_right(&[30_030])? & is_right(&[128, 96])? & is_right(&[1 << 18])?)
+}
+
+/// Whether an impulse at 1 becomes its closed form, in every bin.
+pub fn is_right(shape: &[mkl::MKL_LONG]) -> Outcome<bool> {
+    computes_right(committed(shape)?, shape)
+}
+
+pub fn committed(shape: &[mkl::MKL_LONG]) -> Outcome<mkl::DFTI_DESCRIPTOR_HANDLE> {
+    let (mut plan, commit, rank) = (null_mut(), mkl::DftiCommitDescriptor.get()?, shape.len().try_into()?);
+    // SAFETY: `shape` has `rank` sizes.
+    unsafe {
+        mkl::DftiCreateDescriptorX(&mut plan, mkl::DFTI_DOUBLE, mkl::DFTI_COMPLEX, rank, shape.as_ptr())
+            .ok()?;
+        commit(plan).ok()?;
+    }
+    Ok(plan)
+}
+
+/// Uses and frees a descriptor from [`committed`].
+pub fn computes_right(mut plan: mkl::DFTI_DESCRIPTOR_HANDLE, shape: &[mkl::MKL_LONG]) -> Outcome<bool> {
+    let row = shape[shape.len() - 1];
+    let mut data = vec![[0.0_f64; 2]; shape.iter().product::<mkl::MKL_LONG>().try_into()?];
+    data[1][0] = 1.0;
+    // SAFETY: `data` has the shape that the descriptor was given.
+    unsafe {
+        mkl::DftiComputeForward(plan, data.as_mut_ptr().cast()).ok()?;
+        mkl::DftiFreeDescriptor(&mut plan).ok()?;
+    }
+    let (step, mut expected) = (turn(-f64::consts::TAU / row as f64), [1.0, 0.0]);
+    Ok(data.iter().all(|[re, im]| {
+        let is_close = (re - expected[0]).abs() + (im - expected[1]).abs() < 1e-9;
+        expected = times(expected, step);
+        is_close
+    }))
+}
+
+/// `exp(i * angle)` by its series. With `sin_cos` this program would bring the libm that MKL needs.
+fn turn(angle: f64) -> [f64; 2] {
+    (1..20).rev().fold([1.0, 0.0], |sum, term| {
+        let [re, im] = times(sum, [0.0, angle / f64::from(term)]);
+        [1.0 + re, im]
+    })
+}
+
+fn times([a, b]: [f64; 2], [c, d]: [f64; 2]) -> [f64; 2] {
+    [a * c - b * d, a * d + b * c]
+}
+
+/// Every default of a real transform that decides where its numbers lie, and the bins of an impulse at 1.
+pub fn real_layout(shape: &[mkl::MKL_LONG]) -> Outcome<String> {
+    let (mut plan, rank) = (null_mut(), shape.len().try_into()?);
+    let mut data = vec![0.0_f64; 4 * usize::try_from(shape.iter().product::<mkl::MKL_LONG>())?];
+    data[1] = 1.0;
+    // SAFETY: `data` has room for any of MKL's layouts, and each parameter is read as its own type.
+    unsafe {
+        mkl::DftiCreateDescriptorX(&mut plan, mkl::DFTI_DOUBLE, mkl::DFTI_REAL, rank, shape.as_ptr()).ok()?;
+        let storage =
+            [mkl::DFTI_CONJUGATE_EVEN_STORAGE, mkl::DFTI_PACKED_FORMAT].map(|it| mkl::get_enum(plan, it));
+        let strides = [mkl::DFTI_INPUT_STRIDES, mkl::DFTI_OUTPUT_STRIDES].map(|it| mkl::get_longs(plan, it));
+        let status = mkl::DftiCommitDescriptor(plan)
+            .ok()
+            .and_then(|()| mkl::DftiComputeForward(plan, data.as_mut_ptr().cast()).ok());
+        let data: Vec<_> = data.iter().map(|number| (number * 1e6) as i64).collect();
+        Ok(format!("{storage:?} {strides:?} {status:?} {data:?}"))
+    }
+}
