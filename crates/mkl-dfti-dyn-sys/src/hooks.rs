@@ -7,11 +7,12 @@ use dynload_core::vendor::{Hooks, Install, Reason, Verdict};
 use dynload_core::{Error, Version};
 
 use crate::start::{SET_INTERFACE, SET_THREADING};
-use crate::{plan, release, start};
+use crate::{create, plan, release, start};
 
 pub(crate) struct Mkl;
 
-// SAFETY: the addresses are those of the same functions, in the interface layer of the same install.
+// SAFETY: the addresses are those of the same functions, in the interface layer of the same install, or
+// of one of ours with the same signature.
 unsafe impl Hooks for Mkl {
     fn file_version(&self, copy: &Install) -> Option<Version> {
         release::of_install(copy)
@@ -35,6 +36,7 @@ unsafe impl Hooks for Mkl {
         match function {
             // The dispatcher only records these choices, which must be possible before MKL starts.
             SET_THREADING | SET_INTERFACE => Ok(None),
+            create::COMMIT => start::start(crate::load()?).map(|_| Some(create::commit_address())),
             _ => Ok(start::start(crate::load()?)?.address(function)),
         }
     }

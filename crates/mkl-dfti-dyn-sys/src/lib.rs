@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod create;
 mod description;
 mod hooks;
 mod kernels;
@@ -22,6 +23,7 @@ mod generated {
     dynload_core::generated!("bindings.rs");
 }
 
+pub use create::DftiCreateDescriptorX;
 pub use generated::*;
 pub use start::{Threading, threading};
 pub use typed::*;

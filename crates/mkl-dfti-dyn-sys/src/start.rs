@@ -53,7 +53,7 @@ impl Threading {
 
     /// # Safety
     /// `F` must be a pointer to a function with the true signature.
-    unsafe fn function<F: Copy>(&self, library: &Loaded, name: &str) -> Option<F> {
+    pub(crate) unsafe fn function<F: Copy>(&self, library: &Loaded, name: &str) -> Option<F> {
         // SAFETY: passed on to the caller.
         unsafe {
             self.address(name)

@@ -47,40 +47,6 @@ fn require(parameter: DFTI_CONFIG_PARAM, wanted: Kind) -> Result<(), Status> {
     if kind == wanted { Ok(()) } else { Err(DFTI_INVALID_CONFIGURATION) }
 }
 
-/// Creates a descriptor as the C macro `DftiCreateDescriptor` does, but takes an array of sizes
-/// for one dimension too.
-///
-/// A real transform is laid out as in today's MKL on every release: its `DFTI_CONJUGATE_EVEN_STORAGE` is
-/// `DFTI_COMPLEX_COMPLEX`. Up to 2022 the C functions start from a packed format instead.
-///
-/// # Safety
-/// `desc` must be valid for a write, and `sizes` for `dim` reads.
-#[allow(non_snake_case)]
-#[track_caller]
-pub unsafe fn DftiCreateDescriptorX(
-    desc: *mut DFTI_DESCRIPTOR_HANDLE,
-    precision: DFTI_CONFIG_VALUE,
-    domain: DFTI_CONFIG_VALUE,
-    dim: MKL_LONG,
-    sizes: *const MKL_LONG,
-) -> Status {
-    // SAFETY: the caller vouches for the pointers. One size goes by value, and several by address.
-    unsafe {
-        let status = match (precision, dim) {
-            _ if sizes.is_null() => DFTI_INVALID_CONFIGURATION,
-            (DFTI_SINGLE, 1) => DftiCreateDescriptor_s_1d(desc, domain, *sizes),
-            (DFTI_DOUBLE, 1) => DftiCreateDescriptor_d_1d(desc, domain, *sizes),
-            (DFTI_SINGLE, 2..) => DftiCreateDescriptor_s_md(desc, domain, dim, sizes),
-            (DFTI_DOUBLE, 2..) => DftiCreateDescriptor_d_md(desc, domain, dim, sizes),
-            _ => DFTI_INVALID_CONFIGURATION,
-        };
-        if status.ok().is_err() || domain != DFTI_REAL {
-            return status;
-        }
-        DftiSetValue(*desc, DFTI_CONJUGATE_EVEN_STORAGE, DFTI_COMPLEX_COMPLEX)
-    }
-}
-
 /// Defines a setter that hands its value to `DftiSetValue`.
 macro_rules! setter {
     ($(#[$doc:meta])* $name:ident($value:ident: $type:ty) as $kind:ident => $passed:expr) => {

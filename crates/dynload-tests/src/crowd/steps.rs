@@ -63,8 +63,14 @@ fn step(name: &str, argument: &mut dyn FnMut() -> String, neighbours: &mut Vec<W
         #[cfg(unix)]
         "load_in_fork_handlers" => forks::load_in_fork_handlers(),
         "real" => {
-            for shape in [&[6][..], &[7], &[4, 6], &[3, 5], &[2, 3, 4]] {
-                println!("{shape:?} {}", real_layout(shape)?);
+            for (shape, with_strides) in [(&[6][..], false), (&[7], false), (&[4, 6], true), (&[3, 5], true)]
+            {
+                println!("{shape:?} {}", real_layout(shape, with_strides)?);
+            }
+        }
+        "real_by_default" => {
+            for shape in [&[4, 6][..], &[2, 3, 4]] {
+                println!("{shape:?} {}", real_layout(shape, false)?);
             }
         }
         "globals" => {

@@ -59,21 +59,26 @@ fn times([a, b]: [f64; 2], [c, d]: [f64; 2]) -> [f64; 2] {
     [a * c - b * d, a * d + b * c]
 }
 
-/// Every default of a real transform that decides where its numbers lie, and the bins of an impulse at 1.
-pub fn real_layout(shape: &[mkl::MKL_LONG]) -> Outcome<String> {
+/// Where a real transform out of place puts the bins of an impulse at 1, or the status of its failure.
+/// `with_strides` sets those of the output to today's default.
+pub fn real_layout(shape: &[mkl::MKL_LONG], with_strides: bool) -> Outcome<String> {
     let (mut plan, rank) = (null_mut(), shape.len().try_into()?);
-    let mut data = vec![0.0_f64; 4 * usize::try_from(shape.iter().product::<mkl::MKL_LONG>())?];
-    data[1] = 1.0;
-    // SAFETY: `data` has room for any of MKL's layouts, and each parameter is read as its own type.
+    let mut input = vec![0.0_f64; 4 * usize::try_from(shape.iter().product::<mkl::MKL_LONG>())?];
+    let mut output = input.clone();
+    input[1] = 1.0;
+    // SAFETY: the buffers have room for any of MKL's layouts.
     unsafe {
         mkl::DftiCreateDescriptorX(&mut plan, mkl::DFTI_DOUBLE, mkl::DFTI_REAL, rank, shape.as_ptr()).ok()?;
-        let storage =
-            [mkl::DFTI_CONJUGATE_EVEN_STORAGE, mkl::DFTI_PACKED_FORMAT].map(|it| mkl::get_enum(plan, it));
-        let strides = [mkl::DFTI_INPUT_STRIDES, mkl::DFTI_OUTPUT_STRIDES].map(|it| mkl::get_longs(plan, it));
-        let status = mkl::DftiCommitDescriptor(plan)
-            .ok()
-            .and_then(|()| mkl::DftiComputeForward(plan, data.as_mut_ptr().cast()).ok());
-        let data: Vec<_> = data.iter().map(|number| (number * 1e6) as i64).collect();
-        Ok(format!("{storage:?} {strides:?} {status:?} {data:?}"))
+        mkl::set_enum(plan, mkl::DFTI_PLACEMENT, mkl::DFTI_NOT_INPLACE).ok()?;
+        if with_strides {
+            mkl::set_longs(plan, mkl::DFTI_OUTPUT_STRIDES, &[0, shape[1] / 2 + 1, 1]).ok()?;
+        }
+        let status = mkl::DftiCommitDescriptor(plan).ok().and_then(|()| {
+            mkl::DftiComputeForward(plan, input.as_mut_ptr().cast(), output.as_mut_ptr()).ok()
+        });
+        Ok(format!(
+            "{:?}",
+            status.map(|()| output.iter().map(|it| (it * 1e6).round() as i64).collect::<Vec<_>>())
+        ))
     }
 }

@@ -22,7 +22,10 @@ impl Scene {
         let dir = tempfile::tempdir_in(std::path::absolute(env!("CARGO_TARGET_TMPDIR")).unwrap()).unwrap();
         let mut scene = Self { dir, variables: Vec::new() };
         // Two threads on any machine. Wine lacks the calls with which Intel's OpenMP places them.
-        scene.set("MKL_NUM_THREADS", "2").set("MKL_DYNAMIC", "FALSE").set("KMP_AFFINITY", "disabled");
+        scene.set("MKL_NUM_THREADS", "2").set("MKL_DYNAMIC", "FALSE");
+        if cfg!(windows) {
+            scene.set("KMP_AFFINITY", "disabled");
+        }
         scene
     }
 

@@ -206,11 +206,18 @@ fn a_part_of_another_release_is_an_error_that_names_it_unless_it_is_never_opened
 fn a_real_transform_has_one_layout_on_every_release() {
     let newest = Scene::with(NEWEST).run("real").stdout;
     // The bins of an impulse at 1, of six points, are 1 and then 1/2 - i√3/2.
-    assert!(
-        newest.contains("DFTI_COMPLEX_COMPLEX") && newest.contains("[1000000, 0, 500000, -866025"),
-        "{newest}"
-    );
-    for release in RELEASES {
-        assert_eq!(Scene::with(release).run("real").stdout, newest, "{release}");
+    let row = "1000000, 0, 500000, -866025, -500000, -866025, -1000000, 0, ";
+    assert!(newest.contains(&format!("[6] Ok([{row}0, 0")), "{newest}");
+    assert!(newest.contains(&format!("[4, 6] Ok([{}0, 0", row.repeat(4))), "{newest}");
+    for &release in RELEASES {
+        let scene = Scene::with(release);
+        assert_eq!(scene.run("real").stdout, newest, "{release}");
+        let by_default = scene.run("real_by_default compute");
+        match release {
+            NEWEST => by_default.prints(format!("[4, 6] Ok([{}0, 0", row.repeat(4))),
+            _ => {
+                by_default.omits("Ok(").prints("INCONSISTENT_CONFIGURATION").prints("DFTI_OUTPUT_STRIDES set")
+            }
+        };
     }
 }
