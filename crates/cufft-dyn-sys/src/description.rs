@@ -1,49 +1,16 @@
-//! What is known of cuFFT's files.
+//! cuFFT's description. What is known of its files is in `dynload-cuda`, whose toolkit has it too.
 
-use dynload_core::vendor::{Description, Library, Name, Os, Platform};
+use dynload_core::vendor::{Description, Library};
 use dynload_cuda as cuda;
 
 use crate::generated::{FUNCTIONS, ROOT_VARIABLES};
 
-const LINUX: Platform = cuda::LINUX
-    .names(&[Name::versioned("libcufft.so.#", 10, 12), Name::plain("libcufft.so")])
-    .wheels(&["nvidia/cu1*/lib", "nvidia/cufft/lib"])
-    .opens_later(&[
-        (11, "libnvJitLink.so.12"),
-        (11, "libnvrtc.so.12"),
-        (12, "libnvJitLink.so.13"),
-        (12, "libnvrtc.so.13"),
-    ])
-    .companions_open_later(&[(11, "libnvrtc-builtins.so.12.*"), (12, "libnvrtc-builtins.so.13.*")])
-    .advice(advice);
-
-const WINDOWS: Platform = cuda::WINDOWS
-    .names(&[Name::versioned("cufft64_#.dll", 10, 12)])
-    // PyTorch's Windows wheels carry their own copy.
-    .wheels(&["nvidia/cu1*/bin/{cpu}", "nvidia/cu1*/bin", "nvidia/cufft/bin", "torch/lib"])
-    .opens_later(&[
-        (11, "nvJitLink_120_0.dll"),
-        (11, "nvrtc64_120_0.dll"),
-        (12, "nvJitLink_130_0.dll"),
-        (12, "nvrtc64_130_0.dll"),
-    ])
-    .companions_open_later(&[(11, "nvrtc-builtins64_12*.dll"), (12, "nvrtc-builtins64_13*.dll")])
-    .advice(advice);
-
-const DESCRIPTION: Description = cuda::description("cuFFT", FUNCTIONS)
-    .variable("CUFFT_DYN_PATH")
+const DESCRIPTION: Description = cuda::cufft(FUNCTIONS)
     .root_variables(ROOT_VARIABLES)
     // In cuFFT 11 the plain name is an older function with five arguments.
-    .renamed(&[("cufftXtSetJITCallback", 12, "__cufftXtSetJITCallback_12_7")])
-    .follows(cuda::RUNTIME, &[(11, 10), (12, 11), (13, 12)])
-    .on(Os::Linux, LINUX)
-    .on(Os::Windows, WINDOWS);
+    .renamed(&[("cufftXtSetJITCallback", 12, "__cufftXtSetJITCallback_12_7")]);
 
 /// cuFFT.
 pub static LIBRARY: Library = Library::new(DESCRIPTION)
     // SAFETY: that is the signature of `cufftGetProperty`.
     .version(|library| unsafe { cuda::version(library, "cufftGetProperty") });
-
-fn advice() -> String {
-    cuda::advice("nvidia-cufft")
-}

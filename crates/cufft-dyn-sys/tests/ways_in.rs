@@ -22,7 +22,7 @@ fn after_our_load_cudarc_calls_the_wheel_that_it_misses_alone() {
             cufft::load().unwrap();
             let mut version = 0;
             assert_eq!(theirs::cufftGetVersion(&mut version), theirs::cufftResult::CUFFT_SUCCESS);
-            // cudarc may prefer a toolkit on the loader's path, as the manual says.
+            // Only `toolkit::load` keeps cudarc from a toolkit on the loader's path.
             assert!(version == *expected || has_toolkit, "{version}");
         }
     });

@@ -53,7 +53,7 @@ pub unsafe trait Hooks: Sync {
     ///
     /// # Errors
     /// If the copy is to be closed again, and the search is to go on.
-    fn check_opened(&self, export: &dyn Fn(&str) -> *const c_void) -> Result<(), Reason> {
+    fn check_opened(&self, copy: &Install, export: &dyn Fn(&str) -> *const c_void) -> Result<(), Reason> {
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! What the libraries of the CUDA toolkit have in common, as bases for their descriptions.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 
 use dynload_core::vendor::{Description, Hooks, Install, Name, Platform, Verdict};
 use dynload_core::{Loaded, Version};
@@ -83,10 +83,17 @@ pub const WINDOWS: Platform = Platform::NONE
 /// # Safety
 /// `function` must take a `libraryPropertyType` and an `int *`, and return a status.
 pub unsafe fn version(library: &Loaded, function: &str) -> Option<Version> {
+    // SAFETY: passed on to the caller.
+    unsafe { ask_version(library.export::<unsafe extern "C" fn()>(function)? as *const c_void) }
+}
+
+/// # Safety
+/// `address` must be null, or a function as for [`version`].
+pub(crate) unsafe fn ask_version(address: *const c_void) -> Option<Version> {
     // `system` and `C` differ only on 32-bit Windows, for which there is no CUDA.
     type GetProperty = unsafe extern "system" fn(c_int, *mut c_int) -> c_int;
     // SAFETY: the caller vouches for the signature.
-    let get = unsafe { library.export::<GetProperty>(function) }?;
+    let get = unsafe { std::mem::transmute::<*const c_void, Option<GetProperty>>(address) }?;
     let part = |property| {
         let mut value = -1;
         // SAFETY: `value` is valid for the one write.

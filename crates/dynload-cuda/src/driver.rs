@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use dynload_core::vendor::{Description, Hooks, Library, Name, Os, Platform, Reason, Step};
+use dynload_core::vendor::{Description, Hooks, Install, Library, Name, Os, Platform, Reason, Step};
 use dynload_core::{Attempt, Version};
 
 const GET_VERSION: &str = "cuDriverGetVersion";
@@ -35,7 +35,7 @@ struct AskOnce;
 
 // SAFETY: it names no file and no address.
 unsafe impl Hooks for AskOnce {
-    fn check_opened(&self, export: &dyn Fn(&str) -> *const c_void) -> Result<(), Reason> {
+    fn check_opened(&self, _: &Install, export: &dyn Fn(&str) -> *const c_void) -> Result<(), Reason> {
         type GetVersion = unsafe extern "system" fn(*mut c_int) -> c_int;
         let mut number = 0;
         // SAFETY: the core has seen the export. That is its signature, and it needs no `cuInit`.

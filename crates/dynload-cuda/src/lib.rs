@@ -1,11 +1,15 @@
 #![doc = include_str!("../README.md")]
 
+mod cufft;
 mod description;
 mod driver;
 mod gpu;
 mod machine;
 mod release;
+#[cfg(feature = "toolkit")]
+pub mod toolkit;
 
+pub use cufft::cufft;
 pub use description::{LINUX, RUNTIME, WINDOWS, description, version};
 pub use driver::{DRIVER, driver};
 pub use machine::{advice, is_jetson, newest_cuda, verdict};

@@ -11,8 +11,8 @@ use crate::gpu::{FIRST_CUDA_FOR_TURING, all_are_before_turing};
 /// resort if the driver or the GPU is too old for it. A driver runs every minor release of its major.
 pub fn verdict(copy: &Install, cuda: Option<u32>) -> Verdict {
     let Some(cuda) = cuda else { return Verdict::Valid };
-    if let Some(wanted) = copy.request().runtime_major.filter(|wanted| *wanted != cuda) {
-        return Verdict::Refused(Reason::new(format!("it is built for CUDA {cuda}, and not for {wanted}")));
+    if let Err(reason) = require_wanted(copy, Some(cuda)) {
+        return Verdict::Refused(reason);
     }
     let impostor = if copy.may_open() { driver::load_and_find_impostor() } else { None };
     let mut warnings = Vec::new();
@@ -37,6 +37,16 @@ pub fn verdict(copy: &Install, cuda: Option<u32>) -> Verdict {
         text if is_last_resort => Verdict::LastResort(text),
         text if !text.is_empty() => Verdict::Warning(text),
         _ => Verdict::Valid,
+    }
+}
+
+/// Refuses a copy that is known to be for another release of CUDA than the request names.
+pub(crate) fn require_wanted(copy: &Install, cuda: Option<u32>) -> Result<(), Reason> {
+    match (cuda, copy.request().runtime_major) {
+        (Some(cuda), Some(wanted)) if cuda != wanted => {
+            Err(Reason::new(format!("it is built for CUDA {cuda}, and not for {wanted}")))
+        }
+        _ => Ok(()),
     }
 }
 

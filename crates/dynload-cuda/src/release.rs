@@ -11,6 +11,7 @@ pub fn cuda_of(copy: &Install) -> Option<u32> {
     copy.runtime_major()
         .or_else(|| of_wheel(copy))
         .or_else(|| of_conda(copy))
+        .or_else(|| of_installer(copy))
         .or_else(|| of_runtime_beside(copy))
 }
 
@@ -57,6 +58,12 @@ fn of_conda(copy: &Install) -> Option<u32> {
     const PACKAGE: &str = "cuda-version-";
     let prefix = if Os::CURRENT == Os::Windows { "../.." } else { ".." };
     leading_number(&name(copy.files(&format!("{prefix}/conda-meta/{PACKAGE}*")).first()?)[PACKAGE.len()..])
+}
+
+/// cuDNN's installer for Windows has a directory for each release, such as `bin/12.9`.
+fn of_installer(copy: &Install) -> Option<u32> {
+    let below_bin = copy.directory().ancestors().take(2).find(|dir| dir.parent().map(name) == Some("bin"))?;
+    leading_number(name(below_bin))
 }
 
 /// A toolkit's directory, or a bundle's, has the runtime too. With several, the directory tells nothing.

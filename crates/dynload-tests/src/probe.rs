@@ -2,6 +2,7 @@
 
 mod finder;
 mod strain;
+mod toolkit;
 mod work;
 
 use std::ffi::{OsStr, OsString};
@@ -104,6 +105,7 @@ fn step(key: &str, name: &OsStr, argument: &mut dyn FnMut() -> OsString) {
         "change_directory" => env::set_current_dir(argument()).unwrap(),
         "logger_loads" => LOGGER_LOADS.store(true, Ordering::Relaxed),
         "finder" => finder::run(library.finder(), argument),
+        "toolkit" => toolkit::run(argument),
         "warnings" => library.load().unwrap().warnings().iter().for_each(|it| println!("warning: {it}")),
         "use_all_descriptors" => strain::use_all_descriptors(),
         #[cfg(unix)]

@@ -17,6 +17,7 @@ fn after_our_load_opencl3_uses_a_loader_that_is_on_no_path() {
         child.env("OCL_ICD_FILENAMES", package("venv").join("lib/libintelocl.so"));
     };
     in_child(&[()], set_up, |()| {
+        dynload_shim::alias(opencl::load().unwrap(), "libOpenCL.so.1").unwrap();
         let ours = opencl::load().unwrap().path().canonicalize().unwrap();
         let platforms = opencl3::platform::get_platforms().unwrap();
         assert!(platforms.iter().any(|platform| platform.name().unwrap().contains("Intel")));

@@ -28,6 +28,8 @@ pub enum Origin {
     WellKnown,
     /// A directory that the program gave to `also_in`.
     AlsoIn,
+    /// The install of a related library that the process had already loaded.
+    Beside,
 }
 
 impl fmt::Display for Origin {
@@ -41,6 +43,7 @@ impl fmt::Display for Origin {
             Self::Conda => "conda environment",
             Self::System => "system loader",
             Self::WellKnown => "well-known directory",
+            Self::Beside => "beside a loaded library",
             Self::AlsoIn => "the program's own directory",
         })
     }

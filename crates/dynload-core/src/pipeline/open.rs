@@ -38,7 +38,10 @@ pub(super) fn open(
         open_planned(&install.resolver(), &plan, path)?
     };
     first_export(&description.spec, &opened.library)?;
-    description.hooks.check_opened(&|name| opened.library.address(name)).map_err(|reason| reason.0)?;
+    description
+        .hooks
+        .check_opened(&install, &|name| opened.library.address(name))
+        .map_err(|reason| reason.0)?;
 
     let mut warnings = Vec::new();
     if let Verdict::Warning(warning) | Verdict::LastResort(warning) = verdict {

@@ -17,6 +17,7 @@ mod obstacles;
 mod opencl;
 mod python;
 mod survival;
+mod toolkit;
 mod users_word;
 mod variables;
 mod world;
