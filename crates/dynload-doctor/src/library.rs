@@ -26,13 +26,21 @@ pub struct Library {
     pub(crate) aliases: &'static [&'static str],
     /// Whether a command that names no library leaves it out.
     pub(crate) only_when_named: bool,
-    /// Adds what is known of its driver to the report, before the search.
-    pub(crate) describe_driver: Option<fn(&mut Report)>,
+    pub(crate) driver: Option<Driver>,
     /// Adds what is particular to this library to the report, once it has been loaded.
     pub(crate) describe: fn(&mut Report),
     /// Whether it only passes calls on to the machine's drivers, and comes with them.
     pub(crate) is_loader: bool,
     pub(crate) builder: Option<Builder>,
+}
+
+/// What can be told of the driver that a library runs on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Driver {
+    /// Adds the driver's release to the report, before the search.
+    pub describe: fn(&mut Report),
+    /// The lines that say why the job has found no device.
+    pub explain: fn() -> Vec<String>,
 }
 
 /// What `bundle --runtime-only` leaves out of a library.
@@ -60,7 +68,7 @@ impl Library {
             job,
             aliases: &[],
             only_when_named: false,
-            describe_driver: None,
+            driver: None,
             describe: |_| {},
             is_loader: false,
             builder: None,

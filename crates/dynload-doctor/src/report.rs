@@ -85,6 +85,8 @@ pub struct Unlisted {
     pub companions: Vec<OsString>,
     /// For a bundle's proof: the files that loading the library and running its job have mapped.
     pub mapped: Vec<OsString>,
+    /// A directory of its install that the library reads wherever it is copied to.
+    pub bound_to: Option<OsString>,
 }
 
 /// MKL's threading layer, and the file of the OpenMP or TBB that its calls bind to.

@@ -32,6 +32,14 @@ impl<'a> Proof<'a> {
             let (loaded, ours) = (loaded.display(), ours.path.display());
             return Some(format!("A program there loads {loaded}, and not the bundle's {ours}."));
         }
+        if let Some(directory) = &trial.unlisted.bound_to {
+            return Some(format!(
+                "{} has the directory {} compiled into it, which another machine will not have.\n\
+                 To fix it, bundle a copy from a wheel or a toolkit.",
+                ours.path.display(),
+                directory.display()
+            ));
+        }
         let companions = trial.unlisted.companions.iter().map(Path::new);
         let companions: Vec<_> =
             companions.filter(|file| foreign::owner(file).is_none() && !self.holds(file)).collect();

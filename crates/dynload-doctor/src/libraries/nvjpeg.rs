@@ -3,10 +3,10 @@
 use std::ptr::null_mut;
 
 use anyhow::Context;
-use cudarc::driver::DevicePtr;
 use nvjpeg_dyn_sys as nvjpeg;
 
-use super::{cuda, verify};
+use super::cuda::Gpu;
+use super::verify;
 use crate::library::{Failure, Library};
 
 /// nvJPEG, as `nvjpeg`. Its job decodes a picture on the first GPU.
@@ -37,13 +37,13 @@ fn jpeg() -> Vec<u8> {
 }
 
 fn job() -> Result<String, Failure> {
-    let (stream, gpu) = cuda::stream(nvjpeg::load()?.version().map(|version| version.major))?;
+    let gpu = Gpu::for_library(nvjpeg::load()?)?;
     let (jpeg, width) = (jpeg(), usize::from(WIDTH));
-    let pixels = stream.alloc_zeros::<u8>(width * usize::from(HEIGHT))?;
+    let mut pixels = vec![0_u8; width * usize::from(HEIGHT)];
     let mut image = nvjpeg::nvjpegImage_t::default();
-    (image.channel[0], image.pitch[0]) = (pixels.device_ptr(&stream).0 as _, width);
-    let (mut handle, mut state, on) = (null_mut(), null_mut(), stream.cu_stream().cast());
-    // SAFETY: the buffer holds the whole picture, and lives until the stream is idle.
+    (image.channel[0], image.pitch[0]) = (gpu.upload(&pixels)?.cast(), width);
+    let (mut handle, mut state, on) = (null_mut(), null_mut(), gpu.stream.cast());
+    // SAFETY: the buffer holds the whole picture.
     unsafe {
         nvjpeg::nvjpegCreateSimple.get()?(&mut handle).ok().context("nvjpegCreateSimple failed")?;
         nvjpeg::nvjpegJpegStateCreate.get()?(handle, &mut state)
@@ -60,12 +60,11 @@ fn job() -> Result<String, Failure> {
         )
         .ok()
         .context("nvjpegDecode failed")?;
+        gpu.download(image.channel[0].cast(), &mut pixels)?;
     }
-    let pixels = stream.clone_dtoh(&pixels)?;
-    stream.synchronize()?;
     for row in pixels.chunks(width) {
         let row: Vec<_> = row.iter().copied().map(f32::from).collect();
         verify(&row, LEVELS.map(|level| [level; 8]).as_flattened(), 1.0)?;
     }
-    Ok(format!("It decoded a picture on {gpu}."))
+    Ok(format!("It decoded a picture on {}.", gpu.name))
 }

@@ -1,17 +1,16 @@
 //! TensorRT, and the building and running of an engine that doubles four numbers.
 
 use std::io::Cursor;
-use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use cudarc::driver::{CudaStream, DevicePtr};
+use anyhow::Context;
 use nvinfer_dyn_sys::{
     DataType, Dims, ElementWiseOperation, ErrorKind, ExecutionContextAllocationStrategy, IBuilder, IRuntime,
     Loaded, Logger, NetworkDefinitionCreationFlag, Owned, Product, checked, createInferBuilder,
     createInferRuntime, finder, load, load_parser, load_plugins, product,
 };
 
-use super::{cuda, verify};
+use super::cuda::Gpu;
+use super::verify;
 use crate::library::{Builder, Failure, Library};
 use crate::report::Report;
 
@@ -62,9 +61,9 @@ fn job() -> Result<String, Failure> {
         // RTX builds with no GPU, so a builder that ends the process must show on any machine.
         drop(createInferBuilder(logger));
     }
-    let (stream, gpu) = cuda::stream(None)?;
+    let gpu = Gpu::for_library(load()?)?;
     let runtime = createInferRuntime(logger)?;
-    let started = format!("It started on {gpu}. It has no builder, so no engine was run.");
+    let started = format!("It started on {}. It has no builder, so no engine was run.", gpu.name);
     if is_runtime_only(load()?) {
         return Ok(started);
     }
@@ -73,9 +72,9 @@ fn job() -> Result<String, Failure> {
         builder => builder?,
     };
     // SAFETY: the builder and the runtime are alive.
-    let found = unsafe { double(&builder, &runtime, &stream, &[1.0, 2.0, 3.0, 4.0]) };
-    verify(&found.with_context(|| format!("On {gpu}"))?, &[2.0, 4.0, 6.0, 8.0], 1e-2)?;
-    Ok(format!("It built an engine and ran it on {gpu}."))
+    let found = unsafe { double(&builder, &runtime, &gpu, [1.0, 2.0, 3.0, 4.0]) }?;
+    verify(&found, &[2.0, 4.0, 6.0, 8.0], 1e-2)?;
+    Ok(format!("It built an engine and ran it on {}.", gpu.name))
 }
 
 /// # Safety
@@ -83,37 +82,35 @@ fn job() -> Result<String, Failure> {
 unsafe fn double(
     builder: &IBuilder,
     runtime: &IRuntime,
-    stream: &Arc<CudaStream>,
-    values: &[f32; 4],
-) -> Result<Vec<f32>> {
+    gpu: &Gpu,
+    values: [f32; 4],
+) -> Result<[f32; 4], Failure> {
     // TensorRT 8 has only the second.
     let kind = NetworkDefinitionCreationFlag::named("kSTRONGLY_TYPED")
         .or_else(|_| NetworkDefinitionCreationFlag::named("kEXPLICIT_BATCH"))?;
     let shape = Dims::new(&[4]).context("no shape")?;
-    let (input, output) = (stream.clone_htod(values)?, stream.alloc_zeros(values.len())?);
-    // SAFETY: each object is new and ours, and is dropped before the one that made it. The buffers
-    // have the tensors' sizes, and live until the stream is idle.
+    let mut found = [0.0; 4];
+    let (input, output) = (gpu.upload(&values)?, gpu.upload(&found)?);
+    // SAFETY: each object is new and ours. The buffers have the tensors' sizes, and are never freed.
     unsafe {
         let network = Owned::checked(|| builder.createNetworkV2(1 << kind.0))?;
-        let x = checked(|| network.addInput(c"x".as_ptr(), DataType::kFLOAT, &shape))?;
-        let sum = &*checked(|| network.addElementWise(x, x, ElementWiseOperation::kSUM))?;
+        let x = network.addInput(c"x".as_ptr(), DataType::kFLOAT, &shape)?;
+        let sum = &*network.addElementWise(x, x, ElementWiseOperation::kSUM)?;
         let y = checked(|| sum.getOutput(0))?;
         (*y).setName(c"y".as_ptr())?;
         network.markOutput(y)?;
         let config = Owned::checked(|| builder.createBuilderConfig())?;
         let mut plan = Vec::new();
-        builder.write_plan(&network, &config, &mut plan).context("it could not build an engine")?;
+        let cannot = |what| format!("On {} it could not {what}", gpu.name);
+        builder.write_plan(&network, &config, &mut plan).context(cannot("build an engine"))?;
 
-        let engine =
-            runtime.read_plan(Cursor::new(plan)).context("it could not load the engine that it built")?;
+        let engine = runtime.read_plan(Cursor::new(plan)).context(cannot("load the engine that it built"))?;
         let strategy = ExecutionContextAllocationStrategy::kSTATIC;
         let context = Owned::checked(|| engine.createExecutionContext(strategy))?;
-        checked(|| context.setTensorAddress(c"x".as_ptr(), input.device_ptr(stream).0 as _))?;
-        checked(|| context.setTensorAddress(c"y".as_ptr(), output.device_ptr(stream).0 as _))?;
-        let started = checked(|| context.enqueueV3(stream.cu_stream().cast()));
-        let found = stream.clone_dtoh(&output)?;
-        stream.synchronize()?;
-        started.context("it could not run the engine")?;
-        Ok(found)
+        context.setTensorAddress(c"x".as_ptr(), input)?;
+        context.setTensorAddress(c"y".as_ptr(), output)?;
+        context.enqueueV3(gpu.stream.cast()).context(cannot("run the engine"))?;
+        gpu.download(output, &mut found)?;
     }
+    Ok(found)
 }

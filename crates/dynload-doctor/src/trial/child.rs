@@ -14,7 +14,7 @@ use crate::library::{Failure, Library, with_causes};
 use crate::report::{Directory, OtherCopy, Report, Status};
 use crate::system;
 
-/// Passes on which file the search is opening, and what a library itself complains of.
+/// Passes on what the search or a job is about to do, and what a library itself complains of.
 struct Forward;
 
 impl log::Log for Forward {
@@ -23,9 +23,15 @@ impl log::Log for Forward {
     }
 
     fn log(&self, record: &log::Record<'_>) {
-        match (record.target().starts_with("dynload_core"), record.level()) {
-            (true, Level::Debug) => Event::Doing(record.args().to_string()).send(),
-            (false, Level::Error | Level::Warn) => Event::Note(record.args().to_string()).send(),
+        let is_from = |name| record.target().starts_with(name);
+        match record.level() {
+            Level::Debug if is_from("dynload_core") || is_from("dynload_doctor") => {
+                Event::Doing(record.args().to_string()).send();
+            }
+            // The core's warnings are taken from the loaded library.
+            Level::Error | Level::Warn if !is_from("dynload_core") => {
+                Event::Note(record.args().to_string()).send()
+            }
             _ => {}
         }
     }
@@ -82,9 +88,9 @@ fn open(Neighbour { path, global }: &Neighbour) -> Result<(), String> {
 fn examine(library: &Library, request: &Request, report: &mut Report) {
     let is_proof = matches!(request.task, Task::Prove(_));
     let mapped_before = if is_proof { system::mapped_files() } else { Vec::new() };
-    if let Some(describe_driver) = library.describe_driver {
+    if let Some(driver) = library.driver {
         update(report, "asking the driver for its release");
-        describe_driver(report);
+        (driver.describe)(report);
     }
     update(report, "searching");
     let finder = request.settings.applied_to((library.finder)());
@@ -130,7 +136,11 @@ fn use_library(library: &Library, loaded: &Loaded, task: &Task, report: &mut Rep
         update(report, "running the check");
         match (library.job)() {
             Ok(done) => report.conclude(Status::Works, done),
-            Err(Failure { status, detail }) => report.conclude(status, detail),
+            Err(Failure { status, detail }) => {
+                let driver = library.driver.filter(|_| status == Status::NoDevice);
+                let explanation = driver.map(|driver| (driver.explain)()).unwrap_or_default();
+                report.conclude(status, [vec![detail], explanation].concat().join("\n"));
+            }
         }
         tell_warnings();
     }

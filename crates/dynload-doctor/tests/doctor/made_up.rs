@@ -118,16 +118,26 @@ pub fn on_a_terminal(command: &mut Command) -> fs::File {
     terminal
 }
 
-/// NVIDIA's driver for a CUDA release such as 12040, with a GPU that can do nothing but be opened.
-pub fn driver_with_a_gpu(dir: &Path, release: u32) -> PathBuf {
-    let succeed = "cuInit cuDeviceGet cuDevicePrimaryCtxRetain cuDevicePrimaryCtxRelease_v2 cuDeviceGetAttribute \
-                   cuCtxGetCurrent cuCtxSetCurrent cuCtxSynchronize cuStreamCreate cuStreamDestroy_v2";
-    let functions: String =
-        succeed.split(' ').map(|name| format!("int {name}() {{ return 0; }}\n")).collect();
+/// NVIDIA's driver for a CUDA release such as 12040, as a link to a file of this version. Unless `cuInit` is
+/// to fail with a status, it has a GPU whose memory is the host's.
+pub fn cuda_driver(dir: &Path, version: &str, release: u32, init_status: i32) -> PathBuf {
     let source = format!(
-        "int cuDriverGetVersion(int *release) {{ *release = {release}; return 0; }}
-         int cuDeviceGetName(char *name) {{ sprintf(name, \"a made-up GPU\"); return 0; }}
-         {functions}"
+        "#include <string.h>
+         int cuDriverGetVersion(int *release) {{ *release = {release}; return 0; }}
+         int cuInit() {{ return {init_status}; }}
+         int cuGetErrorName(int status, char **name) {{ *name = \"THE_DRIVERS_OWN_NAME\"; return 0; }}
+         int cuDeviceGet() {{ return 0; }}
+         int cuDeviceGetName(char *name) {{ strcpy(name, \"a made-up GPU\"); return 0; }}
+         int cuDevicePrimaryCtxRetain() {{ return 0; }}
+         int cuCtxSetCurrent() {{ return 0; }}
+         int cuStreamCreate() {{ return 0; }}
+         int cuCtxSynchronize() {{ return 0; }}
+         int cuMemAlloc_v2(void **memory, size_t bytes) {{ *memory = malloc(bytes); return 0; }}
+         int cuMemcpyHtoD_v2(void *to, void *from, size_t bytes) {{ memcpy(to, from, bytes); return 0; }}
+         int cuMemcpyDtoH_v2(void *to, void *from, size_t bytes) {{ memcpy(to, from, bytes); return 0; }}"
     );
-    linked_library(dir, "libcuda.so.1", &source, &["-Wl,-soname,libcuda.so.1"])
+    let (name, link) = (format!("libcuda.so.{version}"), dir.join("libcuda.so.1"));
+    linked_library(dir, &name, &source, &["-Wl,-soname,libcuda.so.1"]);
+    std::os::unix::fs::symlink(name, &link).unwrap();
+    link
 }

@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 mod bundle;
 mod common;
+#[cfg(target_os = "linux")]
+mod cuda;
 mod every_system;
 #[cfg(target_os = "linux")]
 mod hardship;
@@ -10,6 +12,10 @@ mod hardship;
 mod licences;
 #[cfg(target_os = "linux")]
 mod made_up;
+#[cfg(target_os = "linux")]
+mod opencl;
+#[cfg(target_os = "linux")]
+mod packages;
 #[cfg(target_os = "linux")]
 mod python;
 #[cfg(target_os = "linux")]

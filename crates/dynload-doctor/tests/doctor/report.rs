@@ -176,15 +176,6 @@ fn check_tells_works_from_no_device() {
 }
 
 #[test]
-#[ignore = "needs Intel's OpenCL loader"]
-fn a_loader_with_no_platform_is_not_an_absent_one() {
-    let empty = tempfile::tempdir().unwrap();
-    let mut doctor = bare(doctor());
-    doctor.env("OPENCL_DYN_PATH", package("venv")).env("OCL_ICD_VENDORS", empty.path());
-    run(doctor.args(["check", "opencl"])).exits(1).prints("no device").prints("CL_PLATFORM_NOT_FOUND_KHR");
-}
-
-#[test]
 #[ignore = "needs MKL"]
 fn mkl_without_an_openmp_runtime_works_and_says_so() {
     let outcome = run(bare(doctor()).env("VIRTUAL_ENV", package("mkl-2026.2")).args(["check", "mkl"]));
@@ -193,17 +184,19 @@ fn mkl_without_an_openmp_runtime_works_and_says_so() {
 
 #[test]
 #[ignore = "needs MKL, and GCC's OpenMP"]
-fn mkls_layer_and_openmp_are_those_of_a_program_with_the_same_neighbours() {
-    let doctor =
-        |arguments: &str| run(bare(doctor()).env("VIRTUAL_ENV", package("venv")).args(arguments.split(' ')));
-    for (flags, layer, runtime) in
-        [("", "INTEL", "/libiomp5.so"), (" --open-global libgomp.so.1", "GNU", "/libgomp.so.1")]
-    {
-        let [row] = rows(doctor(&format!("check mkl --json{flags}")).exits(0)).try_into().unwrap();
+fn mkls_layer_and_openmp_are_those_of_a_program_with_the_same_variables_and_neighbours() {
+    let doctor = |chosen: Option<&str>, arguments: &str| {
+        let layer = chosen.map(|layer| ("MKL_THREADING_LAYER", layer));
+        run(bare(doctor()).env("VIRTUAL_ENV", package("venv")).envs(layer).args(arguments.split(' ')))
+    };
+    // MKL has a symbol scope of its own, so a global OpenMP does not change its layer.
+    for (chosen, layer, runtime) in [(None, "INTEL", "/libiomp5.so"), (Some("GNU"), "GNU", "/libgomp.so.1")] {
+        let outcome = doctor(chosen, "check mkl --json --open-global libgomp.so.1");
+        let [row] = rows(outcome.exits(0)).try_into().unwrap();
         assert_eq!(row["threading"]["layer"], layer);
         assert!(row["threading"]["runtime"].as_str().unwrap().contains(runtime), "{row}");
     }
-    doctor("mkl").exits(0).prints("Threading layer: INTEL, with ").prints("/libiomp5.so");
+    doctor(None, "mkl").exits(0).prints("Threading layer: INTEL, with ").prints("/libiomp5.so");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::process::Command;
 use dynload_testkit::{bare, run, tensorrt_8};
 
 use crate::common::{bundle, doctor, files_in};
-use crate::made_up::{copy_program, driver_with_a_gpu, linked_library};
+use crate::made_up::{copy_program, cuda_driver, linked_library};
 
 /// Enough of TensorRT 10.16.1 to make a runtime. Like the real one without its resources, it makes no builder.
 const TENSORRT: &str = "
@@ -47,7 +47,7 @@ fn only_what_the_runtime_needs_is_copied_and_check_calls_that_working() {
     bundle("--runtime-only").exits(0).prints("needs the full bundle");
     assert_eq!(files_in(&into), ["libnvinfer.so.10", "libshared.so.1"]);
 
-    driver_with_a_gpu(&driver, 13000);
+    cuda_driver(&driver, "580.65", 13000, 0);
     let check = |dir: &Path| {
         run(bare(doctor())
             .env("LD_LIBRARY_PATH", &driver)

@@ -51,7 +51,7 @@ fn ship_mkl(release: &str) {
         let files = files_in(&prefix).into_iter().filter(|file| !file.starts_with('.'));
         files.for_each(|file| place(&prefix.join(&file), &install.join(&file)));
     }
-    // The layer of the shell that bundles is not that of the customer's.
+    // The layers of the shell that bundles are not those of the customer's.
     let mut command = bundle(&["mkl"], &made);
     run(command.envs(FOR_WINE).env("VIRTUAL_ENV", &install).env("MKL_THREADING_LAYER", "SEQUENTIAL"))
         .exits(0)
@@ -69,14 +69,18 @@ fn ship_mkl(release: &str) {
     assert!(!needless.into_iter().any(has), "{files:#?}");
 
     let program = ship(&env::current_exe().unwrap(), &moved);
-    for instructions in [None, Some("SSE4_2"), Some("AVX2")] {
+    let settings = [
+        ("MKL_ENABLE_INSTRUCTIONS", "SSE4_2"),
+        ("MKL_ENABLE_INSTRUCTIONS", "AVX2"),
+        // conda sets this in every environment that has its MKL.
+        ("MKL_INTERFACE_LAYER", "LP64,GNU"),
+    ];
+    for setting in settings.map(Some).into_iter().chain([None]) {
         let mut command = bare(&program);
         command.args([thread::current().name().unwrap(), "--exact", "--include-ignored", "--nocapture"]);
         // With these, MKL starts a second thread even on one core.
         command.envs([(IN_A_BUNDLE, "1"), ("MKL_NUM_THREADS", "2"), ("MKL_DYNAMIC", "FALSE")]);
-        run(command.envs(FOR_WINE).envs(instructions.map(|set| ("MKL_ENABLE_INSTRUCTIONS", set))))
-            .exits(0)
-            .prints(" 1 passed");
+        run(command.envs(FOR_WINE).envs(setting)).exits(0).prints(" 1 passed");
     }
 }
 

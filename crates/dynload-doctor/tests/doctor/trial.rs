@@ -186,7 +186,7 @@ fn a_program_has_the_subcommands_for_its_own_libraries() {
 
 #[test]
 #[ignore = "needs root"]
-fn extra_a_privileged_program_neither_starts_a_trial_nor_serves_one() {
+fn extra_as_root_a_privileged_program_neither_starts_a_trial_nor_serves_one() {
     assert!(is_root());
     let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let program = copy_program(&host_file(), dir.path());

@@ -1,0 +1,22 @@
+//! NVIDIA's driver, which the CUDA libraries run on.
+
+pub mod call;
+mod explain;
+mod gpu;
+
+pub use gpu::Gpu;
+
+use crate::library::{Driver, Library};
+use crate::report::Report;
+
+impl Library {
+    /// Marks a library that runs on NVIDIA's driver. Its report then has the driver's release, and if its
+    /// job finds no device, the driver's files and what is wrong with them.
+    pub const fn on_cuda(self) -> Self {
+        Self { driver: Some(Driver { describe, explain: explain::driver }), ..self }
+    }
+}
+
+fn describe(report: &mut Report) {
+    report.cuda_driver = dynload_cuda::driver().map(|driver| format!("{}.{}", driver.major, driver.minor));
+}

@@ -1,0 +1,166 @@
+//! What is wrong with one driver that a loader is told of. A loader skips such a driver in silence, so the
+//! evidence comes from opening the driver as the loader did, and asking it.
+
+use std::ffi::c_char;
+use std::mem::ManuallyDrop;
+use std::path::Path;
+use std::ptr::null_mut;
+use std::{fs, io};
+
+use dynload_core::vendor::{Install, check};
+use opencl_dyn_sys as cl;
+use opencl_dyn_sys::icd::{Entry, Registry, Source};
+
+use super::platform::{MOST, Platform};
+use crate::library::with_causes;
+use crate::report::printable;
+use crate::system;
+
+/// Tells the parent which drivers the loader is about to start, and of files that would crash or hang it.
+/// No driver is opened yet, since the loader would then find one that it misses in a program.
+pub fn announce(registry: Option<&Registry>, loader: &Install) {
+    let entries = registry.map_or(&[][..], |registry| &registry.entries);
+    for entry in entries {
+        let damage = match (&entry.source, entry.file(loader)) {
+            (Source::File(file), _) if file.exists() && !file.is_file() => {
+                Some("it is no regular file".into())
+            }
+            (_, Ok(file)) if file.exists() => {
+                check(&file).err().map(|why| format!("{}: {why}", file.display()))
+            }
+            (_, Err(why)) if !why.is_absent() => Some(why.to_string()),
+            _ => None,
+        };
+        damage.inspect(|damage| log::warn!("{}: {damage}", entry.source));
+    }
+    let drivers: Vec<_> =
+        entries.iter().map(|entry| format!(" {:?} ({})", entry.driver, entry.source)).collect();
+    log::debug!("the loader started its drivers{}", drivers.join(","));
+}
+
+/// A line for the entry, and indented ones for its repair.
+pub fn explain(entry: &Entry, registry: &Registry, loader: &Install, platforms: &[Platform]) -> Vec<String> {
+    let source = &entry.source;
+    if let Source::File(file) = source {
+        if let Err(error) = readable(file) {
+            return vec![
+                format!("{source} cannot be read: {error}."),
+                "  To fix it, make it a file that everyone may read.".into(),
+            ];
+        }
+        if entry.driver.as_os_str().is_empty() {
+            return vec![format!("{source} is empty."), "  To fix it, write a driver's path into it.".into()];
+        }
+    }
+    log::debug!("opening the driver that {source} names");
+    let names = format!("{source} names {:?}", entry.driver);
+    let ids = match open(entry, registry, loader).map(|driver| platforms_of(&driver)) {
+        Err(error) => {
+            let repair = repair(entry, loader, &error);
+            return vec![
+                format!("{names}, which cannot be opened: {}", printable(&error)),
+                format!("  To fix it, {repair}."),
+            ];
+        }
+        Ok(None) => {
+            return vec![format!("{names}, which is no OpenCL driver: it lacks clIcdGetPlatformIDsKHR.")];
+        }
+        Ok(Some(ids)) => ids,
+    };
+    let its_platforms: Vec<_> =
+        platforms.iter().filter(|it| ids.as_ref().is_ok_and(|ids| ids.contains(&it.id))).collect();
+    let mut lines = Vec::new();
+    match ids {
+        Err(status) => lines.push(format!("{names}, which opens, but has no platform ({status}).")),
+        Ok(_) if its_platforms.is_empty() => {
+            lines.push(format!("{names}, which has a platform that the loader has not taken."));
+            lines.extend(why_not_taken(entry, registry));
+        }
+        Ok(_) => {}
+    }
+    for platform in its_platforms {
+        lines.push(format!("{names}, whose platform {} has no device ({}).", platform.name, platform.status));
+        lines.extend(platform.advice());
+    }
+    if lines.len() == 1 {
+        lines.extend(entry.problem(loader).map(|problem| format!("  As far as files tell, {problem}.")));
+    }
+    lines
+}
+
+fn readable(file: &Path) -> io::Result<()> {
+    if file.metadata()?.is_file() {
+        fs::File::open(file).map(drop)
+    } else {
+        Err(io::Error::other("it is no regular file"))
+    }
+}
+
+/// Opens the driver for good. The error is the system loader's own.
+fn open(
+    entry: &Entry,
+    registry: &Registry,
+    loader: &Install,
+) -> Result<ManuallyDrop<libloading::Library>, String> {
+    // A bare name may be found through the loader's run path, which this program lacks.
+    let file = entry.file(loader).unwrap_or_else(|_| entry.driver.clone());
+    // SAFETY: the loader has run the same initialisers, and this process is there to take the risk.
+    let opened = unsafe {
+        // Khronos's loader binds every symbol at once, and ocl-icd as they are called.
+        let bound = if registry.is_khronos { system::open_library(&file, false) } else { Ok(()) };
+        bound.and_then(|()| libloading::Library::new(&file))
+    };
+    // libloading's own text says only that `dlopen` failed.
+    let cause = |error: libloading::Error| {
+        std::error::Error::source(&error).map_or_else(|| error.to_string(), with_causes)
+    };
+    opened.map(ManuallyDrop::new).map_err(cause)
+}
+
+/// A driver's platforms, or its status if it has none. `None` for a library that is no driver.
+fn platforms_of(driver: &libloading::Library) -> Option<Result<Vec<cl::cl_platform_id>, cl::Status>> {
+    type GetPlatforms =
+        unsafe extern "system" fn(cl::cl_uint, *mut cl::cl_platform_id, *mut cl::cl_uint) -> cl::Status;
+    type GetFunction = unsafe extern "system" fn(*const c_char) -> Option<GetPlatforms>;
+    let (mut ids, mut count) = (vec![null_mut(); MOST], 0);
+    // SAFETY: these are the signatures of the extension cl_khr_icd, and the array has the stated length.
+    let status = unsafe {
+        let get_function = driver.get::<GetFunction>("clGetExtensionFunctionAddress").ok()?;
+        get_function(c"clIcdGetPlatformIDsKHR".as_ptr())?(MOST as cl::cl_uint, ids.as_mut_ptr(), &mut count)
+    };
+    ids.truncate(count as usize);
+    Some(if status == cl::CL_SUCCESS && !ids.is_empty() { Ok(ids) } else { Err(status) })
+}
+
+/// What to do about a driver that cannot be opened.
+fn repair(entry: &Entry, loader: &Install, error: &str) -> String {
+    let name = entry.driver.to_string_lossy();
+    let is_absent = entry.file(loader).map_or_else(|why| why.is_absent(), |file| !file.exists());
+    if name.contains(['\r', '\n', '\0', '\u{feff}']) || name.trim() != name {
+        "save it as one line of plain text that ends in LF: a loader takes a CR, a byte order mark, spaces and \
+         further lines as part of the name"
+            .into()
+    } else if error.contains("GLIBCXX_") || error.contains("CXXABI_") {
+        "update the libstdc++ that the message names, or put a newer one in LD_PRELOAD: a process has only one".into()
+    } else if !is_absent {
+        "reinstall that driver, with what it depends on".into()
+    } else if let Some(file) = entry.driver.file_name().and_then(|name| loader.find(name.to_str()?).ok()) {
+        format!("name {} in its place", file.display())
+    } else {
+        "install that driver, or correct the name".into()
+    }
+}
+
+/// The two ways in which a loader misses a driver that is in order.
+fn why_not_taken(entry: &Entry, registry: &Registry) -> Vec<String> {
+    let mut repairs = Vec::new();
+    if let (Some(name), Source::File(_), true) = (registry.variable, &entry.source, registry.is_khronos)
+        && !registry.location.as_os_str().as_encoded_bytes().ends_with(b"/")
+    {
+        repairs.push(format!("  End {name} with a `/`, which NVIDIA's loaders up to CUDA 12 need."));
+    }
+    if entry.driver.parent() == Some("".as_ref()) {
+        repairs.push("  Name it by its whole path, since the loader may not find it by that name.".into());
+    }
+    repairs
+}

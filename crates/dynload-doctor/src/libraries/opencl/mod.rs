@@ -1,0 +1,63 @@
+//! OpenCL, and a kernel on every device.
+
+mod driver;
+mod kernel;
+mod loader;
+mod platform;
+
+use opencl_dyn_sys as cl;
+use opencl_dyn_sys::icd::Registry;
+
+use crate::library::{Failure, Library};
+use crate::report::Report;
+use platform::Platform;
+
+/// OpenCL, as `opencl`. Its job is a kernel on every device, and it works if one device does.
+pub const OPENCL: Library = Library {
+    aliases: &["opencl-dyn-sys"],
+    describe,
+    is_loader: true,
+    ..Library::new("opencl", cl::finder, job)
+};
+
+/// conda's loader has its own environment's directory of drivers compiled in, so no bundle can have it.
+fn describe(report: &mut Report) {
+    let registry = cl::load().ok().and_then(|loader| Registry::of(&loader.install()));
+    let built_in = registry.filter(|it| it.variable.is_none()).map(|it| it.location);
+    report.unlisted.bound_to = built_in.filter(|directory| !directory.starts_with("/etc")).map(Into::into);
+}
+
+fn job() -> Result<String, Failure> {
+    let loaded = cl::load()?;
+    let (install, mut lines) = (loaded.install(), Vec::new());
+    let registry = Registry::of(&install);
+    driver::announce(registry.as_ref(), &install);
+    let (status, platforms) = Platform::all()?;
+    if platforms.iter().all(|platform| platform.devices.is_empty()) {
+        let names: Vec<_> = platforms.iter().map(|platform| &*platform.name).collect();
+        lines.push(match &names[..] {
+            [] => format!("The loader has no platform ({status})."),
+            names => format!("No platform has a device. The loader has: {}.", names.join(", ")),
+        });
+        lines.extend(loader::explain(registry.as_ref(), &install, &platforms));
+        return Err(Failure::no_device(lines.join("\n")));
+    }
+    let mut works = false;
+    for platform in &platforms {
+        for (device, name) in &platform.devices {
+            log::debug!("running a kernel on {name}");
+            // SAFETY: the device is valid.
+            match unsafe { kernel::run(*device) } {
+                Ok(()) => {
+                    works = true;
+                    lines.push(format!("It ran a kernel on {name}."));
+                }
+                Err(why) => {
+                    lines.push(format!("On {name}: {}", why.detail));
+                    lines.extend(platform.advice());
+                }
+            }
+        }
+    }
+    if works { Ok(lines.join("\n")) } else { Err(lines.join("\n").into()) }
+}
