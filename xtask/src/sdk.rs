@@ -140,6 +140,7 @@ impl<'a> Sdk<'a> {
                 let policies = ["_2_35", "_2_31", "_2_28", "_2_27", "_2_17", "2014", "2010", "1"];
                 policies.map(|policy| format!("manylinux{policy}_{arch}")).into()
             }
+            Some(("musl", arch)) => vec![format!("musllinux_1_2_{arch}")],
             Some(("windows", "x86_64")) => vec!["win_amd64".into()],
             Some(("macos", "aarch64")) => vec!["macosx_11_0_arm64".into()],
             Some(("macos", "x86_64")) => vec!["macosx_11_0_x86_64".into()],
