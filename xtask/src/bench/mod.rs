@@ -29,6 +29,8 @@ enum Group {
     Start,
     /// Cold builds, dependencies and binary sizes
     Builds,
+    /// The doctor's trial of MKL, beside the same job in the program's own process
+    Trial,
     /// Real jobs beside the same in C. Needs an NVIDIA GPU with a driver for CUDA 13
     Gpu,
     /// Inference on TensorRT 8.5.3 beside C++. Needs a GPU, PyTorch, and 8.5.3's headers in NVINFER_DYN_INCLUDE
@@ -36,8 +38,8 @@ enum Group {
 }
 
 pub fn run(sdk: Sdk<'_>, args: &Args) -> Result<()> {
-    let groups =
-        if args.groups.is_empty() { &[Group::Calls, Group::Start, Group::Builds] } else { &args.groups[..] };
+    let without_gpu = [Group::Calls, Group::Start, Group::Builds, Group::Trial];
+    let groups = if args.groups.is_empty() { &without_gpu } else { &args.groups[..] };
     cargo("build --release --package dynload-bench --features build").run()?;
     let cuda =
         sdk.environment("bench", &["cufft-12.5", "nvjpeg-13.3"])?.join(sdk.site()).join("nvidia/cu13/lib");
@@ -54,6 +56,10 @@ pub fn run(sdk: Sdk<'_>, args: &Args) -> Result<()> {
                 count_system_calls()?;
             }
             Group::Builds => builds::run(sdk.pins)?,
+            Group::Trial => {
+                cargo("build --release --package dynload-demo --example trial_cost").run()?;
+                with_libraries(sdk, &mut program("examples/trial_cost"))?.run()?;
+            }
             Group::Gpu => program("gpu").env("LD_LIBRARY_PATH", &cuda).run()?,
             Group::Inference => tensorrt::time_inference(sdk)?,
         }
