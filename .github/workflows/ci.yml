@@ -20,13 +20,11 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - run: cargo xtask test
-          - run: cargo fmt --all --check
-          - run: cargo clippy --workspace --all-targets --features dynload-bench/build -- --deny warnings
-          - run: cargo xtask package
-          - run: cargo xtask cross
-            apt: clang lld gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user gcc-mingw-w64-x86-64 wine wine64
+        run:
+          - cargo xtask test
+          - cargo fmt --all --check
+          - cargo clippy --workspace --all-targets --features dynload-bench/build -- --deny warnings
+          - cargo xtask release
     steps:
       - uses: actions/checkout@v5
         with:
@@ -36,9 +34,40 @@ jobs:
         with:
           toolchain: ${{ env.RUST }}
           components: clippy, rustfmt, rust-src
-      - if: matrix.apt
-        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends ${{ matrix.apt }}
       - run: ${{ matrix.run }}
+
+  cross:
+    name: cargo xtask cross ${{ matrix.job }}
+    runs-on: ubuntu-24.04
+    # PoCL for Arm comes from the machine's own sources, and Ubuntu's have only one architecture.
+    container: debian:12
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - job: windows
+            apt: clang lld gcc-mingw-w64-x86-64 wine wine64
+          - job: arm arm32
+            apt: gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user
+          - job: musl check
+            apt: musl-tools
+    steps:
+      - run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates curl g++ git python3-pip ${{ matrix.apt }}
+        env:
+          DEBIAN_FRONTEND: noninteractive
+      - uses: actions/checkout@v5
+      - uses: dtolnay/rust-toolchain@master
+        with:
+          toolchain: ${{ env.RUST }}
+          components: clippy, rust-src
+      - run: cargo xtask cross ${{ matrix.job }}
+
+  deny:
+    name: cargo deny check
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: EmbarkStudios/cargo-deny-action@v2
 
   oldest-rust:
     runs-on: ubuntu-24.04

@@ -8,11 +8,13 @@ mod cross;
 mod demo;
 mod fetch;
 mod generated;
+mod outdated;
 mod package;
+mod packaged;
 mod pins;
 mod published;
 mod records;
-mod releases;
+mod release;
 mod sdk;
 mod shell;
 mod test;
@@ -34,16 +36,18 @@ enum Command {
     Records(records::Args),
     /// Have the C compiler judge the bindings against each pinned release's headers
     Abi,
-    /// Test on Windows under Wine and on Arm under qemu, and compile for the other targets
+    /// Test on Windows under Wine, on Arm under qemu and on musl, and compile for the other targets
     Cross(cross::Args),
     /// Do one container's job, or rehearse it on a layout made from packages
     Container(container::Args),
     /// Package the crates, and use them from outside the checkout
     Package,
+    /// Rehearse a release: the versions, the changelog, the documentation, and all that `package` does
+    Release(release::Args),
     /// Measure calls, starts, builds and sizes beside the peers
     Bench(bench::Args),
     /// Fail if a vendor has a release that is newer than the pins
-    Releases,
+    Outdated,
     /// Fetch pinned packages, and print where they are
     Fetch(fetch::Args),
 }
@@ -59,9 +63,10 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Abi => abi::run(sdk),
         Command::Cross(args) => cross::run(&pins, &args),
         Command::Container(args) => container::run(sdk, &args),
-        Command::Package => package::run(sdk),
+        Command::Package => package::run(sdk, &packaged::Packaged::new()?),
+        Command::Release(args) => release::run(sdk, &args),
         Command::Bench(args) => bench::run(sdk, &args),
-        Command::Releases => releases::run(&pins),
+        Command::Outdated => outdated::run(&pins),
         Command::Fetch(args) => fetch::run(sdk, &args),
     }
 }

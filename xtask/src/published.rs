@@ -1,6 +1,6 @@
 //! The workspace's packages that go to the registry.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -11,11 +11,24 @@ use crate::shell::{Run, cargo};
 pub struct Package {
     pub name: String,
     pub version: String,
+    dependencies: Vec<Dependency>,
     publish: Option<Vec<String>>,
     metadata: Value,
 }
 
+#[derive(Deserialize)]
+struct Dependency {
+    name: String,
+    req: String,
+}
+
 impl Package {
+    /// Whether the registry must have the other before it takes this. Cargo drops a dev-dependency that has
+    /// only a path, and requires a version of all others.
+    fn needs(&self, other: &Self) -> bool {
+        self.dependencies.iter().any(|dependency| dependency.name == other.name && dependency.req != "*")
+    }
+
     /// The features with which docs.rs builds it.
     pub fn docs_features(&self) -> Vec<&str> {
         let features = self.metadata["docs"]["rs"]["features"].as_array();
@@ -23,11 +36,18 @@ impl Package {
     }
 }
 
+/// Each comes after those that it depends on.
 pub fn packages() -> Result<Vec<Package>> {
     #[derive(Deserialize)]
     struct Metadata {
         packages: Vec<Package>,
     }
     let all: Metadata = serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?;
-    Ok(all.packages.into_iter().filter(|package| package.publish.is_none()).collect())
+    let mut rest: Vec<_> = all.packages.into_iter().filter(|package| package.publish.is_none()).collect();
+    let mut ordered = Vec::new();
+    while !rest.is_empty() {
+        let next = rest.iter().position(|package| !rest.iter().any(|other| package.needs(other)));
+        ordered.push(rest.remove(next.context("the published packages depend on each other in a circle")?));
+    }
+    Ok(ordered)
 }

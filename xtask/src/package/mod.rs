@@ -3,13 +3,13 @@
 mod doctor;
 mod sixth;
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::published::{self, Package};
+use crate::packaged::Packaged;
 use crate::sdk::Sdk;
 use crate::shell::{Run, cargo, project, quoted, root, target_dir, third_party_crates};
 
@@ -17,18 +17,17 @@ use crate::shell::{Run, cargo, project, quoted, root, target_dir, third_party_cr
 const ANSWER: &str = "[[10.0, 0.0], [-2.0, 2.0], [-2.0, 0.0], [-2.0, -2.0]]";
 const CRATE: &str = "mkl-dfti-dyn-sys";
 
-pub fn run(sdk: Sdk<'_>) -> Result<()> {
-    let outside = tempfile::tempdir()?;
-    let patches = package(outside.path())?;
+pub fn run(sdk: Sdk<'_>, packaged: &Packaged) -> Result<()> {
+    let (outside, patches) = (tempfile::tempdir()?, &packaged.patches);
     let user = User { sdk, dir: outside.path().join("program"), venv: sdk.fetch("mkl-2026.2")? };
 
     eprintln!("Using the packaged crates");
-    user.depends_on("version = \"0.1\"", &patches)?;
+    user.depends_on("version = \"0.1\"", patches)?;
     user.links_in_the_ordinary_way()?;
-    sixth::check(sdk, &outside.path().join("curand-dyn-sys"), &patches)?;
-    doctor::library(&outside.path().join("trial"), &patches, &user.venv)?;
-    let packaged = outside.path().join("dynload-doctor");
-    user.installs(cargo("install --path").arg(packaged).arg("--config").arg(user.dir.join("patches.toml")))?;
+    sixth::check(sdk, &outside.path().join("curand-dyn-sys"), patches)?;
+    doctor::library(&outside.path().join("trial"), patches, &user.venv)?;
+    let source = packaged.source("dynload-doctor");
+    user.installs(cargo("install --path").arg(source).arg("--config").arg(user.dir.join("patches.toml")))?;
     // The libraries are linked into its environment, which must therefore be on their file system.
     doctor::wheel(sdk, tempfile::tempdir_in(sdk.dir())?.path())?;
 
@@ -36,38 +35,6 @@ pub fn run(sdk: Sdk<'_>) -> Result<()> {
     let url = format!("file://{}", root().display());
     user.depends_on(&format!("git = {}", quoted(url.as_ref())), "")?;
     user.installs(cargo("install dynload-doctor --git").arg(url))
-}
-
-/// Packages and documents the crates, unpacks them into `dir`, and returns a `[patch]` table for them.
-fn package(dir: &Path) -> Result<String> {
-    let packages = published::packages()?;
-    let selection = packages.iter().flat_map(|package| ["--package", &package.name]);
-    // In a new directory, so that Cargo cannot verify them against an earlier run's packages.
-    let out = dir.join("target");
-    cargo("package --quiet --allow-dirty --target-dir").arg(&out).args(selection).run()?;
-    // Cargo gives `--features` to every selected package, so those that ask for none are documented apart.
-    let (plain, featured): (Vec<_>, Vec<_>) =
-        packages.iter().partition(|package| package.docs_features().is_empty());
-    for group in [featured, plain] {
-        cargo("doc --no-deps")
-            .args(group.iter().flat_map(|package| ["--package", &package.name]))
-            .args(group.iter().flat_map(|package| package.docs_features()).flat_map(|it| ["--features", it]))
-            .env("RUSTDOCFLAGS", "--deny warnings")
-            .run()?;
-    }
-
-    let mut patches = String::from("[patch.crates-io]\n");
-    for Package { name, version, .. } in &packages {
-        let archive = File::open(out.join(format!("package/{name}-{version}.crate")))?;
-        tar::Archive::new(flate2::read::GzDecoder::new(archive)).unpack(dir)?;
-        fs::rename(dir.join(format!("{name}-{version}")), dir.join(name))?;
-        for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
-            let same = fs::read(dir.join(name).join(licence)).ok() == fs::read(root().join(licence)).ok();
-            ensure!(same, "{name} needs a copy of {licence}");
-        }
-        patches += &format!("{name}.path = {}\n", quoted(&dir.join(name)));
-    }
-    Ok(patches)
 }
 
 /// The first block of Rust in a page.

@@ -1,4 +1,4 @@
-//! `cargo xtask releases`: notices a vendor release that the pins do not have.
+//! `cargo xtask outdated`: notices a vendor release that the pins do not have.
 
 use std::collections::BTreeMap;
 
