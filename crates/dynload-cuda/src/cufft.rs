@@ -36,6 +36,7 @@ pub const fn cufft(functions: &'static [&'static str]) -> Description {
     cuda::description("cuFFT", functions)
         .variable("CUFFT_DYN_PATH")
         .follows(cuda::RUNTIME, &[(11, 10), (12, 11), (13, 12)])
+        .hooks(&cuda::MatchDriverByName)
         .on(Os::Linux, LINUX)
         .on(Os::Windows, WINDOWS)
 }

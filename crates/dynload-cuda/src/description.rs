@@ -41,6 +41,17 @@ unsafe impl Hooks for MatchDriver {
     }
 }
 
+/// For a library whose name tells its CUDA release, by `Description::follows`. It spares a program the code
+/// that reads installers' records.
+pub struct MatchDriverByName;
+
+// SAFETY: it names no file and no address.
+unsafe impl Hooks for MatchDriverByName {
+    fn check(&self, copy: &Install) -> Verdict {
+        verdict(copy, copy.runtime_major())
+    }
+}
+
 /// Toolkits on Linux, and the wheels for CUDA 13 and later.
 pub const LINUX: Platform = Platform::NONE
     .wheels(&["nvidia/cu1*/lib"])

@@ -10,7 +10,7 @@ mod release;
 pub mod toolkit;
 
 pub use cufft::cufft;
-pub use description::{LINUX, RUNTIME, WINDOWS, description, version};
+pub use description::{LINUX, MatchDriverByName, RUNTIME, WINDOWS, description, version};
 pub use driver::{DRIVER, driver};
 pub use machine::{advice, is_jetson, newest_cuda, verdict};
 pub use release::cuda_of;

@@ -78,7 +78,8 @@ impl Layer {
 
     /// MKL skips quotes and spaces, and takes `SEQ`. It reads `OMP` as no choice.
     fn named(value: &str) -> Result<Option<&'static Self>, Problem> {
-        let name = value.trim_matches(|c: char| c.is_ascii_punctuation() || c.is_whitespace()).to_uppercase();
+        let name =
+            value.trim_matches(|c: char| c.is_ascii_punctuation() || c.is_whitespace()).to_ascii_uppercase();
         if name.is_empty() || name.contains("OMP") || name == "OPENMP" {
             return Ok(None);
         }

@@ -46,7 +46,7 @@ pub(crate) fn require_safe_start(layer: &Layer, runtime: &Path) -> Result<(), Pr
         // There a neighbour has made the choice: conda's libiomp5md.dll passes every call to LLVM's.
         _ => layer.runtime().and_then(module_named).is_none(),
     };
-    let allows_two = |value: String| ["true", "1", "on", "yes"].contains(&&*value.to_lowercase());
+    let allows_two = |value: String| ["true", "1", "on", "yes"].contains(&&*value.to_ascii_lowercase());
     match loaded.iter().find(|file| *file != runtime) {
         _ if !is_in_sight => Ok(()),
         Some(other) if !env::var("KMP_DUPLICATE_LIB_OK").is_ok_and(allows_two) => {

@@ -20,6 +20,7 @@ const DESCRIPTION: Description = cuda::description("nvJPEG", FUNCTIONS)
     .variable("NVJPEG_DYN_PATH")
     .root_variables(ROOT_VARIABLES)
     .follows(cuda::RUNTIME, &[(11, 11), (12, 12), (13, 13)])
+    .hooks(&cuda::MatchDriverByName)
     .on(Os::Linux, LINUX)
     .on(Os::Windows, WINDOWS);
 

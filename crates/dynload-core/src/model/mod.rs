@@ -13,6 +13,9 @@ mod text;
 mod version;
 
 use std::cmp::Ordering;
+use std::collections::HashSet;
+use std::hash::{BuildHasherDefault, DefaultHasher};
+use std::path::PathBuf;
 
 pub use name::Name;
 pub(crate) use name::{identify, identify_renamed, spellings};
@@ -28,10 +31,16 @@ pub use system::Os;
 pub(crate) use text::{between, contains, file_name, lines, numbers_in, position};
 pub use version::Version;
 
+/// The usual hasher would ask the system for random numbers, at a cost in size and time.
+pub(crate) type PathSet = HashSet<PathBuf, BuildHasherDefault<DefaultHasher>>;
+
 /// The indices below `count` in ascending order of `compare`, with equal ones left in their order.
-/// Every sort of the core goes through here, since each instance of a sort adds kilobytes to a program.
+/// Our lists are short, and each instance of the standard library's sort adds 12 KiB to a program.
 pub(crate) fn sorted(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
-    let mut indices: Vec<usize> = (0..count).collect();
-    indices.sort_unstable_by(|&a, &b| compare(a, b).then(a.cmp(&b)));
+    let mut indices = Vec::with_capacity(count);
+    for index in 0..count {
+        let place = indices.partition_point(|&earlier| compare(earlier, index).is_le());
+        indices.insert(place, index);
+    }
     indices
 }

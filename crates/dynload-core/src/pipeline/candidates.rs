@@ -1,21 +1,20 @@
 //! The second step: the files in a place that have the library's name, best first.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::places::by_name;
 use crate::host::expand;
 use crate::install::Context;
 use crate::model::{
-    Access, Candidate, Kind, Origin, Place, SearchLog, file_name, identify, identify_renamed, sorted,
-    spellings,
+    Access, Candidate, Kind, Origin, PathSet, Place, SearchLog, file_name, identify, identify_renamed,
+    sorted, spellings,
 };
 
 /// Reads places, each directory only once.
 #[derive(Default)]
 pub(super) struct Lister {
-    seen: HashSet<PathBuf>,
+    seen: PathSet,
     pub log: SearchLog,
 }
 

@@ -7,8 +7,6 @@ mod check;
 mod open;
 mod places;
 
-use std::collections::HashSet;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use candidates::Lister;
@@ -20,7 +18,7 @@ use crate::error::Reason;
 use crate::hooks::Verdict;
 use crate::install::Context;
 use crate::loaded::{AskVersion, Loaded};
-use crate::model::{Access, Candidate, Cause, Os, Refusal, SearchLog, file_name};
+use crate::model::{Access, Candidate, Cause, Os, PathSet, Refusal, SearchLog, file_name};
 use crate::os;
 
 /// The first two steps: hands each candidate to `visit`, best first, until that returns true.
@@ -47,7 +45,7 @@ pub(crate) struct Search {
     /// `None` stops the search after the check.
     ask_version: Option<AskVersion>,
     /// The real paths of the files that have been judged, and the names that could lead the loader to them.
-    seen: HashSet<PathBuf>,
+    seen: PathSet,
     loader_message: Option<String>,
     /// What keeps this process from opening any library.
     pub blocker: Option<Cause>,

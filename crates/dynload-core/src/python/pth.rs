@@ -3,13 +3,12 @@
 //! A line is a directory, or else code that Python would run. We run nothing, and take from code
 //! only the literal in `site.addsitedir("...")`, by which launchers chain their environments.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::launch::absolute;
 use super::literal::added_sites;
 use crate::host::{Host, expand};
-use crate::model::{Name, Process, file_name, lines, numbers_in, sorted};
+use crate::model::{Name, PathSet, Process, file_name, lines, numbers_in, sorted};
 use crate::os::path_from;
 
 // Both limits are far beyond any real environment, and reaching one gives a warning.
@@ -26,8 +25,8 @@ pub(super) fn directories(
     let mut reader = Reader {
         host,
         minor: 0,
-        entries: HashSet::new(),
-        sites: HashSet::new(),
+        entries: PathSet::default(),
+        sites: PathSet::default(),
         found: Vec::new(),
         warnings,
     };
@@ -55,9 +54,9 @@ struct Reader<'a> {
     /// The minor release of the Python 3 whose files these are, or 0.
     minor: u32,
     /// The entries of the path that have been met.
-    entries: HashSet<PathBuf>,
+    entries: PathSet,
     /// The directories whose files have been read, or will be.
-    sites: HashSet<PathBuf>,
+    sites: PathSet,
     found: Vec<PathBuf>,
     warnings: &'a mut Vec<String>,
 }
