@@ -1,7 +1,7 @@
 //! Starts MKL.
 //!
 //! MKL fixes its layers and opens its parts at its first call. A program may choose the layers
-//! after `load()`, so that is put off until any other function is handed out. It is put off no
+//! after `load()`, so that is deferred until any other function is handed out. It is deferred no
 //! longer: the pointer is good for ever, and what was checked could change before its first call.
 
 use std::ffi::{c_int, c_void};

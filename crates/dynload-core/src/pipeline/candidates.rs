@@ -1,7 +1,7 @@
 //! The second step: the files in a place that have the library's name, best first.
 
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::places::by_name;
 use crate::host::expand;

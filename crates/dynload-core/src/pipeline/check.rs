@@ -45,7 +45,7 @@ pub(super) fn check(
 
     let verdict = match hooks.check(&install) {
         Verdict::Refused(Reason(refusal)) => return Err(refusal),
-        // A process cannot hold two copies, so the one that it has is never put off.
+        // A process cannot hold two copies, so the one that it has is never a last resort.
         Verdict::LastResort(warning) if *origin == Origin::Resident => Verdict::Warning(warning),
         verdict => verdict,
     };

@@ -159,8 +159,8 @@ impl Search {
 
         let checked = check(&self.context, self.description.hooks, candidate, self.ask_version.is_some())?;
         let verdict = checked.verdict.clone();
-        let is_put_off = matches!(verdict, Verdict::LastResort(_)) && !is_last_resort;
-        if let (Some(ask_version), false) = (self.ask_version, is_put_off) {
+        let is_deferred = matches!(verdict, Verdict::LastResort(_)) && !is_last_resort;
+        if let (Some(ask_version), false) = (self.ask_version, is_deferred) {
             let opened = open::open(self.description, ask_version, candidate, checked);
             self.loaded = Some(opened.inspect_err(|_| open::forget(&candidate.path))?);
         }

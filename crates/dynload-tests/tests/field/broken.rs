@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::world::*;
 
-/// `damage` gets the path of a sound copy.
+/// `damage` gets the path of a valid copy.
 #[track_caller]
 fn is_passed_over(fault: &str, damage: impl Fn(&Path)) {
     for mut world in worlds(&ALL) {

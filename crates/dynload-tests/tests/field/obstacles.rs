@@ -1,4 +1,4 @@
-//! The file is sound, and something else is in the way. The error names that, and its cure.
+//! The file is valid, and something else is in the way. The error names that, and its remedy.
 
 #![cfg(unix)]
 
@@ -19,7 +19,7 @@ fn an_undefined_symbol() {
     for mut world in worlds(&ALL) {
         world.install_as("lib", world.kind.newest, &fixture("UNMET"));
         let outcome = world.set(LOADER_PATH, &["lib"]).fails("Unusable");
-        outcome.prints("undefined symbol: needed").prints("update the library").omits("mend");
+        outcome.prints("undefined symbol: needed").prints("update the library").omits("repair");
     }
 }
 
@@ -64,7 +64,7 @@ mod native {
             world.install("lib");
             let set = format!("export {}=lib", world.kind.variable);
             let outcome = with_mounts(&world, &format!("mount -o bind,noexec lib lib; {set}"));
-            outcome.prints("mounted noexec").prints("remount").omits("mend");
+            outcome.prints("mounted noexec").prints("remount").omits("repair");
         }
     }
 
@@ -113,7 +113,7 @@ mod native {
         world.install("lib");
         let mut program = bare(world.path(format!("alone/target/{TARGET}/debug/alone")));
         let outcome = run(program.env(LOADER_PATH, world.path("lib")));
-        outcome.exits(0).prints("-crt-static").omits("mend").omits("pip install");
+        outcome.exits(0).prints("-crt-static").omits("repair").omits("pip install");
         assert_eq!(
             outcome.stdout.matches("could not be loaded: this is a static program").count(),
             3,
