@@ -1,9 +1,10 @@
 //! `cargo xtask bindgen`: rewrites the checked-in bindings from the pinned headers.
 
 use std::env;
+use std::process::Command;
 
-use anyhow::Result;
-use dynload_bindgen::generate;
+use anyhow::{Result, ensure};
+use dynload_bindgen::{derive_stand_ins, generate, zig};
 
 use crate::generated;
 use crate::sdk::Sdk;
@@ -11,7 +12,7 @@ use crate::shell::root;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// One vendor crate, or the start of its name
+    /// One vendor crate, or the start of its name. `libc` is the record of the standard headers
     #[arg(value_name = "CRATE")]
     pub only: Option<String>,
     /// Change nothing, and fail if a file would change
@@ -35,12 +36,35 @@ pub fn use_pinned_libclang(sdk: Sdk<'_>) -> Result<()> {
 
 pub fn run(sdk: Sdk<'_>, args: &Args) -> Result<()> {
     use_pinned_libclang(sdk)?;
-    let mut files = Vec::new();
-    for (name, library) in sdk.pins.crates(args.only.as_deref())? {
-        eprintln!("Generating {name}");
-        let releases = library.release.iter().map(|release| sdk.headers(release));
-        let bindings = generate(root().join("crates").join(name), &releases.collect::<Result<Vec<_>>>()?)?;
-        files.extend_from_slice(bindings.files());
+    // This takes minutes and changes only with Zig's pin, so it is done only when it is asked for.
+    if args.only.as_deref() == Some("libc") {
+        let dir = sdk.zig()?;
+        let record = derive_stand_ins(|target| zig::arguments(&dir, target))?;
+        let files = [(root().join("headers/libc.txt"), record)];
+        return generated::write_or_check(&files, args.check, "cargo xtask bindgen libc");
     }
-    generated::write_or_check(&files, args.check, "cargo xtask bindgen")
+    let crates = sdk.pins.crates(args.only.as_deref())?;
+    let [(name, library)] = crates[..] else {
+        return run_each(crates.iter().map(|(name, _)| *name), args.check);
+    };
+    eprintln!("Generating {name}");
+    let releases = library.release.iter().map(|release| sdk.headers(release));
+    let bindings = generate(root().join("crates").join(name), &releases.collect::<Result<Vec<_>>>()?)?;
+    generated::write_or_check(bindings.files(), args.check, "cargo xtask bindgen")
+}
+
+/// Runs this command for each crate at once, since one process can use libclang on only one thread.
+fn run_each<'a>(crates: impl Iterator<Item = &'a str>, check: bool) -> Result<()> {
+    let start = |name| {
+        let mut command = Command::new(env::current_exe()?);
+        anyhow::Ok((name, command.args(["bindgen", name]).args(check.then_some("--check")).spawn()?))
+    };
+    let mut failed = Vec::new();
+    for (name, mut child) in crates.map(start).collect::<Result<Vec<_>>>()? {
+        if !child.wait()?.success() {
+            failed.push(name);
+        }
+    }
+    ensure!(failed.is_empty(), "see above for {}", failed.join(" and "));
+    Ok(())
 }

@@ -93,6 +93,11 @@ impl<'a> Sdk<'a> {
         Ok(self.fetch("libclang")?.join(self.site()).join("clang").join("native"))
     }
 
+    /// The directory of the pinned Zig, which has clang and the C libraries' headers of every target.
+    pub fn zig(&self) -> Result<PathBuf> {
+        Ok(self.fetch("zig")?.join(self.site()).join("ziglang"))
+    }
+
     fn checksum(&self, id: &str) -> Result<&'a str> {
         let sums = &self.pins.package(id)?.sha256;
         let sum = sums.get(self.platform).or_else(|| sums.get("any"));

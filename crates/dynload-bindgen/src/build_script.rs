@@ -5,9 +5,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 
-use crate::generate::Bindings;
 use crate::job::{Job, Release};
-use crate::output::generated_dir;
+use crate::output::{self, generated_dir};
 use crate::recipe::{Machine, Recipe};
 
 /// The whole of a `build.rs` for a crate's `buildtime-bindgen` feature. It finds the build machine's
@@ -34,7 +33,7 @@ fn run() -> Result<()> {
     let job =
         Job { crate_dir, releases: vec![Release::new("the build machine's", include)], from_machine: true };
     let outputs = job.run().context("The buildtime-bindgen feature failed. The crate builds without it")?;
-    Bindings::below(&out_dir, outputs).write()
+    output::save(&output::below(&out_dir, outputs))
 }
 
 fn variable(name: &str) -> Option<std::ffi::OsString> {

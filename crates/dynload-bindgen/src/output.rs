@@ -33,6 +33,11 @@ pub fn generated_dir(crate_dir: &Path) -> PathBuf {
     crate_dir.join("src").join("generated")
 }
 
+/// Each file's path in a directory, and its text.
+pub(crate) fn below(dir: &Path, outputs: Vec<Output>) -> Vec<(PathBuf, String)> {
+    outputs.into_iter().map(|output| (dir.join(output.file), output.text)).collect()
+}
+
 /// Fails unless each name is a file of its own in one directory, on every file system.
 pub(crate) fn check_names<'a>(files: impl IntoIterator<Item = &'a str>) -> Result<()> {
     let mut seen = HashMap::new();

@@ -1,6 +1,6 @@
 //! A vendor crate's `bindgen.toml`. Every pattern is a regular expression for a whole name.
-#![allow(missing_docs, reason = "the README is the reference")]
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use regex::Regex;
 use serde::Deserialize;
+
+use crate::target::Target;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -53,7 +55,11 @@ pub struct Module {
     pub library: Option<String>,
     /// The ABI of functions and callbacks, if not `C`.
     pub abi: Option<String>,
+    /// The targets to read the headers for, if not all on which they can be read.
+    pub targets: Option<Vec<Target>>,
     pub functions: Pattern,
+    /// The exported variables to bind, if not those that `functions` matches.
+    pub variables: Option<Pattern>,
     /// Types to bind even though no function names them.
     pub types: Option<Pattern>,
     /// Types that the crate defines elsewhere, and `imports` brings in.
@@ -62,13 +68,16 @@ pub struct Module {
     pub imports: Vec<String>,
     /// Names to leave out: sentinels, and the headers' own versions.
     pub drop: Option<Pattern>,
+    /// Records to bind without their members, for use behind pointers.
+    pub opaque: Option<Pattern>,
     /// Enums and integer typedefs that are statuses.
     #[serde(default)]
     pub statuses: Vec<String>,
     /// Vendor headers whose macros become constants.
     #[serde(default)]
     pub macro_headers: Vec<String>,
-    /// Each macro's C type, by its name, or `none` for one that is no constant. The first match holds.
+    /// Each constant's C type by its name: `auto` for its own, `(type)` for a cast, or `none` for
+    /// a macro that is no constant. The first match holds.
     #[serde(default)]
     pub constants: Vec<(Pattern, String)>,
     /// The C type of the other macros, by the comment above them. `$1` is the pattern's first
@@ -77,9 +86,9 @@ pub struct Module {
     pub sections: Vec<(Pattern, String)>,
     #[serde(default)]
     pub retype: Vec<Retype>,
-    /// Functions to bind under another name, in place of any that has that name.
-    #[serde(default)]
-    pub rename: BTreeMap<String, String>,
+    /// What to bind under another name, in place of anything that has that name.
+    #[serde(default, deserialize_with = "pairs")]
+    pub rename: Vec<(Pattern, String)>,
     /// Names whose meaning differs between releases, and for which the newest one's holds.
     pub newest_wins: Option<Pattern>,
     /// Functions that are no exports, and become the fields of `Extensions`.
@@ -123,20 +132,47 @@ pub struct Retype {
 #[serde(try_from = "String")]
 pub struct Pattern {
     pub source: String,
-    pub regex: Regex,
+    regex: Regex,
+    has_matched: Cell<bool>,
 }
 
 impl TryFrom<String> for Pattern {
     type Error = regex::Error;
 
     fn try_from(source: String) -> Result<Self, Self::Error> {
-        Ok(Self { regex: Regex::new(&format!("^(?:{source})$"))?, source })
+        Ok(Self { regex: Regex::new(&format!("^(?:{source})$"))?, source, has_matched: Cell::new(false) })
     }
 }
 
-/// Whether there is a pattern, and it matches.
-pub(crate) fn matches<'a>(pattern: impl Into<Option<&'a Pattern>>, name: &str) -> bool {
-    pattern.into().is_some_and(|pattern| pattern.regex.is_match(name))
+impl Pattern {
+    /// Whether it matches, without counting that as a use of the pattern.
+    pub fn would_match(&self, name: &str) -> bool {
+        self.regex.is_match(name)
+    }
+
+    /// `template`, with the groups that the pattern finds in `name` in place of `$1` and so on.
+    pub fn expand(&self, name: &str, template: &str) -> String {
+        self.regex.replace(name, template).into_owned()
+    }
+}
+
+/// Whether there is a pattern, and it matches. A pattern that never does gets a warning in the end.
+pub fn matches<'a>(pattern: impl Into<Option<&'a Pattern>>, name: &str) -> bool {
+    pattern.into().filter(|it| it.would_match(name)).inspect(|it| it.has_matched.set(true)).is_some()
+}
+
+/// The first pair whose pattern matches.
+pub fn first_match<'a, T>(pairs: &'a [(Pattern, T)], name: &str) -> Option<&'a (Pattern, T)> {
+    pairs.iter().find(|(pattern, _)| matches(pattern, name))
+}
+
+/// Reads a table whose keys are patterns. A table has no order, so plain names are put first.
+fn pairs<'de, D: serde::Deserializer<'de>>(table: D) -> Result<Vec<(Pattern, String)>, D::Error> {
+    let mut pairs = Vec::from_iter(BTreeMap::<String, String>::deserialize(table)?);
+    pairs.sort_by_key(|(key, _)| regex::escape(key) != *key);
+    let pair =
+        |(key, value): (String, String)| Ok((key.try_into().map_err(serde::de::Error::custom)?, value));
+    pairs.into_iter().map(pair).collect()
 }
 
 impl Module {
@@ -144,14 +180,48 @@ impl Module {
     pub fn wrapper(&self, crate_dir: &Path) -> PathBuf {
         crate_dir.join(self.header.replace("{headers}", dynload_headers::DIR))
     }
+
+    /// `clang_args`, with the directories filled in.
+    pub fn arguments(&self, crate_dir: &str) -> impl Iterator<Item = String> {
+        self.clang_args
+            .iter()
+            .map(|it| it.replace("{headers}", dynload_headers::DIR).replace("{crate}", crate_dir))
+    }
+
+    /// Whether the headers are read as C++.
+    pub fn is_cxx(&self) -> bool {
+        self.clang_args.iter().any(|argument| ["-xc++", "c++"].contains(&argument.as_str()))
+    }
+
+    /// The patterns that have matched nothing so far, each with its key.
+    pub fn unmatched(&self) -> Vec<(&'static str, &str)> {
+        let single = [
+            ("variables", &self.variables),
+            ("types", &self.types),
+            ("foreign_types", &self.foreign_types),
+            ("drop", &self.drop),
+            ("opaque", &self.opaque),
+            ("newest_wins", &self.newest_wins),
+            ("extensions", &self.extensions),
+            ("first_member", &self.first_member),
+            ("complex", &self.complex),
+        ];
+        let lists = [
+            ("constants", &self.constants),
+            ("sections", &self.sections),
+            ("rename", &self.rename),
+            ("links", &self.links),
+            ("notes", &self.notes),
+        ];
+        let patterns = (single.into_iter().filter_map(|(key, pattern)| Some((key, pattern.as_ref()?))))
+            .chain(lists.into_iter().flat_map(|(key, pairs)| pairs.iter().map(move |pair| (key, &pair.0))))
+            .chain(self.parameters.iter().map(|pair| ("parameters", &pair.0)))
+            .chain(self.retype.iter().flat_map(|rule| [("retype", &rule.functions), ("retype", &rule.at)]));
+        patterns.filter(|(_, it)| !it.has_matched.get()).map(|(key, it)| (key, it.source.as_str())).collect()
+    }
 }
 
 impl Recipe {
-    /// Whether the library has C++ classes.
-    pub fn has_classes(&self) -> bool {
-        self.cxx.is_some()
-    }
-
     pub fn read(crate_dir: &Path) -> Result<Self> {
         let path = crate_dir.join("bindgen.toml");
         let read = || anyhow::Ok(toml::from_str(&fs::read_to_string(&path)?)?);

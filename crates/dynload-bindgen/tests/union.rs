@@ -50,7 +50,8 @@ fn two_meanings_of_a_name_fail_until_a_rule_settles_them() {
     assert!(error.contains("different meanings") && error.contains("v_set is"), "{error}");
 
     let text = bindings(&vendor_crate("rename = { v_set_2 = 'v_set' }"), &headers, false).unwrap();
-    assert!(text.contains("InV1,2.pubstaticv_set:") && !text.contains("v_set_2"), "{text}");
+    assert!(text.contains(r#"InV1,2.#[doc(alias="v_set_2")]pubstaticv_set:"#), "{text}");
+    assert!(text.contains(r#"v_set:library.export("v_set_2").or("#) && !text.contains("v_set_2:"), "{text}");
 
     for [old, new] in [["enum e { A }", "enum e { A = 1 }"], ["struct e { int a; }", "struct e { long a; }"]]
     {
@@ -92,7 +93,7 @@ fn a_feature_gates_what_its_macro_declares_unless_the_machine_has_it_without() {
     let dir = vendor_crate("feature = { name = 'beta', define = 'BETA' }");
     let header = "void v_plain(void);\n#ifdef BETA\ntypedef int t; void v_beta(t a);\n#endif";
     let text = bindings(&dir, &[header], false).unwrap();
-    for gated in ["pubstaticv_beta", "pubtypet"] {
+    for gated in ["///InV1.//////Needsthefeature`beta`.pubstaticv_beta", "pubtypet"] {
         assert!(text.contains(&format!("#[cfg(feature=\"beta\")]{gated}")), "{text}");
     }
     assert!(text.contains("InV1.pubstaticv_plain"), "{text}");
@@ -146,13 +147,6 @@ fn a_slip_in_the_recipe_is_an_error_that_names_it() {
         ("statuses = ['status']", header, "`statuses` has status"),
         ("status = ['tag']", header, "unknown field `status`"),
         ("drop = '('", header, "unclosed group"),
-        ("", "struct s { union { int a; float b; }; }; void v_use(struct s it);", "s has a union"),
-        ("", "void v_use(long double it);", "v_use has a `long double`"),
-        (
-            "macro_headers = ['vendor.h']\nconstants = [['V_.*', 'unsigned']]",
-            "#define V_HALF 2.5\nvoid v_use(void);",
-            "V_HALF does not fit unsigned",
-        ),
         ("", "#include <absent.h>", "'absent.h' file not found"),
     ] {
         let error = format!("{:#}", bindings(&vendor_crate(rules), &[header], false).unwrap_err());

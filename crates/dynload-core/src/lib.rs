@@ -46,6 +46,8 @@ pub use symbol::Symbol;
 /// A crate makes one static [`Library`](vendor::Library) from a [`Description`](vendor::Description),
 /// and hands it to [`surface!`]. What data cannot say goes into its [`Hooks`](vendor::Hooks).
 pub mod vendor {
+    #[cfg(not(windows))]
+    pub use libc;
     pub use log;
 
     pub use crate::description::Description;

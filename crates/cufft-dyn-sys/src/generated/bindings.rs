@@ -415,15 +415,19 @@ pub const CUFFT_COMPATIBILITY_FFTW_PADDING: cufftCompatibility_t = cufftCompatib
 /// | Constant | Value |
 /// |---|---|
 /// | [`CUFFT_COMPATIBILITY_FFTW_PADDING`] | 1 |
+/// | [`CUFFT_COMPATIBILITY_DEFAULT`] | 1 |
 #[repr(transparent)]
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct cufftCompatibility_t(pub i32);
-dynload_core::c_names!(cufftCompatibility_t : CUFFT_COMPATIBILITY_FFTW_PADDING);
+dynload_core::c_names!(
+    cufftCompatibility_t : CUFFT_COMPATIBILITY_FFTW_PADDING CUFFT_COMPATIBILITY_DEFAULT
+);
 /// The C name of [`cufftCompatibility_t`].
 ///
 /// | Constant | Value |
 /// |---|---|
 /// | [`CUFFT_COMPATIBILITY_FFTW_PADDING`] | 1 |
+/// | [`CUFFT_COMPATIBILITY_DEFAULT`] | 1 |
 pub type cufftCompatibility = cufftCompatibility_t;
 pub type cufftHandle = c_int;
 pub const NVFFT_PLAN_PROPERTY_INT64_PATIENT_JIT: cufftProperty_t = cufftProperty_t(1);
@@ -940,6 +944,7 @@ pub type cufftJITCallbackStoreD = Option<
 >;
 pub const CUFFT_FORWARD: c_int = -1;
 pub const CUFFT_INVERSE: c_int = 1;
+pub const CUFFT_COMPATIBILITY_DEFAULT: cufftCompatibility_t = cufftCompatibility_t(1);
 pub const CUFFT_PLAN_NULL: cufftHandle = -1;
 pub const CUDA_XT_DESCRIPTOR_VERSION: c_int = 16777216;
 pub const MAX_CUDA_DESCRIPTOR_GPUS: usize = 64;
@@ -1574,7 +1579,8 @@ unsafe {
         cufftXtClearCallback: library.export("cufftXtClearCallback"),
         cufftXtSetCallbackSharedSize: library.export("cufftXtSetCallbackSharedSize"),
         cufftXtSetJITCallback: library
-            .export(library.export_name("cufftXtSetJITCallback")),
+            .export("__cufftXtSetJITCallback_12_7")
+            .or(library.export(library.export_name("cufftXtSetJITCallback"))),
         cufftXtMakePlanMany: library.export("cufftXtMakePlanMany"),
         cufftXtGetSizeMany: library.export("cufftXtGetSizeMany"),
         cufftXtExec: library.export("cufftXtExec"),
@@ -2276,6 +2282,7 @@ pub static cufftXtSetCallbackSharedSize: dynload_core::Symbol<
 );
 /// In cuFFT 11.4, 12.0, 12.5.
 /// See the [cuFFT reference](https://docs.nvidia.com/cuda/cufft/index.html#c.cufftXtSetJITCallback).
+#[doc(alias = "__cufftXtSetJITCallback_12_7")]
 pub static cufftXtSetJITCallback: dynload_core::Symbol<
     unsafe extern "system" fn(
         plan: cufftHandle,

@@ -1,58 +1,28 @@
 //! A record's size, alignment and offsets, and the compile-time assertions that hold Rust to them.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, Expr, ItemConst, Lit, Stmt, Token, parse_quote};
-
-/// What the headers are parsed for. It is never the build machine, so that the output is the
-/// same everywhere; the types in it are portable.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Target {
-    /// 64 bits, which the bindings are taken from.
-    Wide,
-    /// 32-bit Arm, which shows what depends on the width.
-    Narrow,
-}
-
-impl Target {
-    pub(super) fn triple(self) -> &'static str {
-        match self {
-            Self::Wide => "x86_64-unknown-linux-gnu",
-            Self::Narrow => "armv7-unknown-linux-gnueabihf",
-        }
-    }
-
-    fn cfg(self) -> Attribute {
-        match self {
-            Self::Wide => parse_quote!(#[cfg(target_pointer_width = "64")]),
-            Self::Narrow => parse_quote!(#[cfg(target_arch = "arm")]),
-        }
-    }
-}
+use syn::{Expr, ItemConst, Lit, Stmt, Token};
 
 /// Where C puts a struct or union on one target, in bytes.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Layout {
-    /// Where it holds.
-    pub target: Target,
+pub(super) struct Layout {
     /// `sizeof`.
     pub size: usize,
     /// `_Alignof`.
     pub align: usize,
-    /// Each field of a struct, by its Rust name.
+    /// Each field of a struct that C has too, by its Rust name.
     pub offsets: Vec<(Ident, usize)>,
 }
 
 impl Layout {
-    pub(super) fn to_assertions(&self, ty: &Ident) -> TokenStream {
-        let cfg = self.target.cfg();
+    pub fn to_assertions(&self, ty: &Ident) -> TokenStream {
         let [size, align] = [self.size, self.align].map(Literal::usize_unsuffixed);
         let fields = self.offsets.iter().map(|(field, _)| field);
         let offsets = self.offsets.iter().map(|(_, offset)| Literal::usize_unsuffixed(*offset));
         quote! {
-            #cfg
             const _: () = {
                 assert!(size_of::<#ty>() == #size);
                 assert!(align_of::<#ty>() == #align);
@@ -62,18 +32,12 @@ impl Layout {
     }
 
     /// The reverse of [`Self::to_assertions`].
-    pub(super) fn from_assertions(item: &ItemConst) -> Result<Self> {
-        let target = [Target::Wide, Target::Narrow].into_iter().find(|it| item.attrs.contains(&it.cfg()));
+    pub fn from_assertions(item: &ItemConst) -> Result<Self> {
         let Expr::Block(body) = &*item.expr else { bail!("a layout is not a block") };
         let equations = body.block.stmts.iter().map(equation).collect::<Result<Vec<_>>>()?;
         let [(_, size), (_, align), offsets @ ..] = &equations[..] else { bail!("a layout has no size") };
         let offsets = offsets.iter().map(|(measure, offset)| Ok((field_of(measure)?, *offset)));
-        Ok(Self {
-            target: target.context("a layout has no target")?,
-            size: *size,
-            align: *align,
-            offsets: offsets.collect::<Result<_>>()?,
-        })
+        Ok(Self { size: *size, align: *align, offsets: offsets.collect::<Result<_>>()? })
     }
 }
 

@@ -1,107 +1,136 @@
-//! C functions, types and constants: bindgen for each release, our rules, the union, the file.
+//! C functions, variables, types and constants.
+//!
+//! `read` makes a model of one release on one target, `union` folds the releases into one model for
+//! each target, and `emit` prints those as one file. `read_back` turns such a file into models again,
+//! for `machine` to add to and for `check` to judge.
 
-mod constants;
+mod check;
 mod docs;
 mod emit;
-mod facts;
 mod layout;
+mod libc;
 mod machine;
-pub mod model;
-mod parse;
-mod rules;
-mod run;
-mod traits;
+mod model;
+mod names;
+mod probe;
+mod read;
+mod read_back;
+mod report;
 mod union;
+mod unit;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use clang::{Clang, Index};
 
-use crate::job::{Job, Release};
+pub use self::check::{Checked, check};
+pub(crate) use self::libc::StandIns;
+pub use self::libc::derive_stand_ins;
+use self::model::{Meaning, Model, Models, Name};
+use self::read::{Reader, Unreadable};
+use self::report::Report;
+use crate::job::Job;
 use crate::output::generated_dir;
 use crate::recipe::{Module, Recipe, matches};
-use layout::Target;
-use model::{Entry, Meaning, Model};
-use run::Input;
+use crate::target::{self, Target};
 
-pub(crate) fn generate(job: &Job, recipe: &Recipe, module: &Module) -> Result<String> {
-    let mut models = Vec::new();
-    for (index, release) in job.releases.iter().enumerate() {
-        let model = match index + 1 == job.releases.len() {
-            true => of_newest(job, module, release),
-            false => of_release(job, module, release, false),
-        };
-        let model = model.with_context(|| format!("with the headers of {}", release.name))?;
-        models.push((release.name.as_str(), model));
-    }
-    let model = if job.from_machine {
-        let checked_in = generated_dir(&job.crate_dir).join(format!("{}.rs", module.name));
-        let mut model = model::read(&checked_in)?;
-        for warning in models.into_iter().flat_map(|(_, theirs)| machine::extend(&mut model, theirs, module))
-        {
-            println!("cargo::warning={warning}");
+/// One module's file, and its warnings.
+pub(crate) fn generate(
+    job: &Job,
+    recipe: &Recipe,
+    module: &Module,
+    clang: &Clang,
+    stand_ins: &StandIns,
+) -> Result<(String, Vec<String>)> {
+    let index = Index::new(clang, false, false);
+    let mut reader = Reader::new(job, module, &index, stand_ins);
+    let by_target = read_targets(&mut reader, module)?;
+    let (errors, mut warnings) = (reader.errors.lines(), reader.warnings);
+    let models = if job.from_machine {
+        let mut models =
+            read_back::models(&generated_dir(&job.crate_dir).join(format!("{}.rs", module.name)))?;
+        for (target, releases) in by_target {
+            let Some(ours) = models.get_mut(&target) else { continue };
+            releases.into_iter().for_each(|(_, theirs)| machine::extend(ours, theirs, module, &mut warnings));
         }
-        model
+        models
     } else {
-        let mut model = union::of_pins(&models, module)?;
-        require_matches(&model, module)?;
-        docs::describe_functions(&mut model, &recipe.name, &models, module);
-        model
+        ensure!(errors.is_empty(), "not all that bindgen.toml selects can be bound.\n{}", errors.join("\n"));
+        let mut models = union::of_releases(&by_target, module, &mut warnings)?;
+        require_matches(&models, module)?;
+        models.values().for_each(|model| warn_of_dropped_types(model, module, &mut warnings));
+        docs::describe_exports(&mut models, &recipe.name, &by_target, module);
+        models
     };
-    emit::file(&model, recipe, module)
+    let text = emit::file(&models, recipe, module)?;
+    for (key, pattern) in module.unmatched().into_iter().filter(|_| !job.from_machine) {
+        warnings
+            .add(format!("'{pattern}'"), format!("matches nothing. Correct it or take it out of `{key}`"));
+    }
+    Ok((text, [errors, warnings.lines()].concat()))
 }
 
-/// A slip in the recipe would otherwise give bindings that quietly lack something.
-fn require_matches(model: &Model, module: &Module) -> Result<()> {
-    let has_function = model.values().any(|entry| matches!(entry.meaning, Meaning::Function(_)));
-    ensure!(has_function, "no function matches `{}` in {}", module.functions.source, module.header);
+/// Each release's model, on each target for which the headers can be read.
+fn read_targets<'a>(reader: &mut Reader<'a>, module: &Module) -> Result<union::ByTarget<'a>> {
+    let mut by_target = union::ByTarget::new();
+    let mut failures = Vec::new();
+    for target in
+        Target::ALL.into_iter().filter(|it| module.targets.as_ref().is_none_or(|list| list.contains(it)))
+    {
+        match reader.releases(target) {
+            Ok(releases) => _ = by_target.insert(target, releases),
+            Err(error) if error.is::<Unreadable>() && module.targets.is_none() => {
+                failures.push((target, error))
+            }
+            Err(error) => return Err(error).with_context(|| format!("for {}", target.name())),
+        }
+    }
+    if by_target.is_empty() {
+        return Err(failures.into_iter().next().context("`targets` is empty")?.1);
+    }
+    let read = Vec::from_iter(by_target.keys().copied());
+    for (target, error) in failures {
+        let reason = format!(
+            "the bindings will not compile there, since the headers cannot be read for it. Give `clang_args` a \
+             directory with what they lack, or set `targets` to the others ({}). It failed {error:#}",
+            target::list(&read)
+        );
+        reader.warnings.add(target.name(), reason);
+    }
+    Ok(by_target)
+}
+
+/// A mistake in the recipe would otherwise give bindings that quietly lack something.
+fn require_matches(models: &Models, module: &Module) -> Result<()> {
+    let mut entries = models.values().flat_map(Model::values);
+    if !entries.any(|entry| entry.meaning.is_export()) {
+        bail!(
+            "no function matches `{}` in {}. Correct `functions`. The stand-ins for the standard headers \
+             declare no function, so declare any of the C library's own in the wrapper",
+            module.functions.source,
+            module.header
+        );
+    }
     for status in &module.statuses {
-        let is_newtype = model.get(status).is_some_and(|entry| matches!(entry.meaning, Meaning::Newtype(_)));
+        let mut entries = models.values().filter_map(|model| model.get(&Name::Type(status.clone())));
         ensure!(
-            is_newtype,
+            entries.any(|entry| matches!(entry.meaning, Meaning::Newtype(_))),
             "`statuses` has {status}, which is neither an enum's own name nor a typedef of an integer"
         );
     }
     Ok(())
 }
 
-/// The newest release, with what it declares only for the recipe's feature.
-fn of_newest(job: &Job, module: &Module, release: &Release) -> Result<Model> {
-    let is_newest_pin = !job.from_machine;
-    let mut model = of_release(job, module, release, is_newest_pin)?;
-    if let Some(feature) = &module.feature {
-        let mut release = release.clone();
-        release.defines.push(feature.define.clone());
-        for (name, entry) in of_release(job, module, &release, is_newest_pin)? {
-            model.entry(name).or_insert(Entry { needs_feature: true, ..entry });
+fn warn_of_dropped_types(model: &Model, module: &Module, warnings: &mut Report) {
+    for (user, entry) in model.iter().filter(|_| module.drop.is_some()) {
+        for name in entry.mentions().iter().filter(|name| !model.contains_key(*name)) {
+            let is_imported =
+                module.imports.iter().any(|path| path.ends_with('*') || path.contains(name.as_str()));
+            if !is_imported && !names::is_built_in(name.as_str()) && matches(&module.drop, name.as_str()) {
+                warnings.add(
+                    user,
+                    format!("uses {name}, which is dropped. Add it to `drop` too, or {name} to `imports`"),
+                );
+            }
         }
     }
-    Ok(model)
-}
-
-fn of_release(job: &Job, module: &Module, release: &Release, is_newest_pin: bool) -> Result<Model> {
-    let input = |target| Input::new(&job.crate_dir, module, release, target);
-    // An older release may have a macro and not yet its type. The newest pin must have them all.
-    let types = match is_newest_pin || module.macro_headers.is_empty() {
-        true => Model::new(),
-        false => parse::model(run::bindgen(module, &input(Target::Wide)?, "")?)?,
-    };
-    let is_missing = |ty: &str| !is_newest_pin && matches(&module.types, ty) && !types.contains_key(ty);
-    let constants = constants::declarations(module, release, job.from_machine, &is_missing)?;
-    let bind = |input: &Input| {
-        let mut model = parse::model(run::bindgen(module, input, &constants)?)?;
-        rules::apply(&mut model, module)?;
-        anyhow::Ok(model)
-    };
-    // An assertion about what the machine adds could only break a build that works without it.
-    if job.from_machine {
-        return bind(&input(Target::Wide)?);
-    }
-    let measure = |target| {
-        let input = input(target)?;
-        let mut model = bind(&input)?;
-        facts::attach(&mut model, &input)?;
-        anyhow::Ok(model)
-    };
-    let mut model = measure(Target::Wide)?;
-    union::add_narrow(&mut model, measure(Target::Narrow)?)?;
-    Ok(model)
 }

@@ -1,107 +1,269 @@
 //! The bindings of one module, by name.
 
-use std::fs;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
-use anyhow::{Context, Result};
 use indexmap::IndexMap;
-use quote::ToTokens;
-use syn::visit_mut::VisitMut;
-use syn::{
-    Attribute, Expr, Fields, GenericArgument, Ident, Item, PathArguments, Type, TypeFnPtr, Visibility,
-};
+use quote::{ToTokens, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Expr, Field, Fields, GenericArgument, Ident, Item, PathArguments, Type, TypeFnPtr};
 
-pub use super::layout::{Layout, Target};
+use super::layout::Layout;
+use crate::target::Target;
 
-/// Every name, in the order of the headers.
-pub type Model = IndexMap<String, Entry>;
+/// Every name on one target, in the order of the headers.
+pub(super) type Model = IndexMap<Name, Entry>;
+
+/// The model of each target that the bindings are for.
+pub(super) type Models = BTreeMap<Target, Model>;
+
+/// A name in one of Rust's namespaces. In C too, a struct and a function may have the same name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Name {
+    Type(String),
+    Value(String),
+}
+
+impl Name {
+    pub fn as_str(&self) -> &str {
+        let (Self::Type(name) | Self::Value(name)) = self;
+        name
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
 
 /// What stands under one name.
-#[derive(Clone, Debug)]
-pub struct Entry {
-    /// What the name means.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Entry {
     pub meaning: Meaning,
-    /// A function's documentation.
+    /// The documentation of a function or a variable.
     pub doc: Vec<Attribute>,
-    /// A record's layout on each target.
-    pub layouts: Vec<Layout>,
+    /// The names that the library exports it under, in the order in which they are tried.
+    pub exports: Vec<String>,
+    /// Its names in C, if the recipe gave it another.
+    pub c_names: Vec<String>,
+    /// A record's layout.
+    pub layout: Option<Layout>,
+    /// The members of a record that are no fields in Rust.
+    pub accessors: Vec<Accessor>,
     /// Whether one release's header marks it deprecated.
     pub is_deprecated: bool,
+    /// Whether it came along with what the recipe asks for, so that it must not stop the generation.
+    pub is_incidental: bool,
     /// Whether only the recipe's feature brings it.
     pub needs_feature: bool,
 }
 
 /// The kinds of thing that a header declares.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Meaning {
+pub(super) enum Meaning {
     /// A macro or an enumerator, with its type and value.
     Constant(Box<Type>, Box<Expr>),
+    /// A macro for a function pointer that points to no function, which a Rust constant cannot hold.
+    Sentinel(Box<Type>, Box<Expr>),
     /// An enum or a status, over this integer.
     Newtype(Box<Type>),
     /// A typedef.
     Alias(Box<Type>),
     /// A struct or union.
     Record(Box<Item>),
-    /// A function.
     Function(Box<TypeFnPtr>),
+    /// An exported variable of this type.
+    Variable(Box<Type>),
+    /// A macro that stands for this function or variable.
+    Synonym(String),
+}
+
+/// A bit field, or a member of an unnamed struct or union. It gets a getter and a setter.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Accessor {
+    pub name: Ident,
+    pub ty: Type,
+    /// The Rust field that holds it.
+    pub field: Ident,
+    /// Where it starts in that field, in bits.
+    pub offset: usize,
+    pub bits: Option<Bits>,
+    /// Whether it shares its bytes with other members, so that they may hold no value of its type.
+    pub is_in_union: bool,
+}
+
+/// The shape of a bit field.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Bits {
+    pub width: usize,
+    pub is_signed: bool,
 }
 
 impl Meaning {
     /// Whether it is a struct that the headers only name.
     pub fn is_opaque(&self) -> bool {
-        let Self::Record(item) = self else { return false };
-        matches!(&**item, Item::Struct(it) if it.fields.iter().all(|field| field.vis == Visibility::Inherited))
+        let is_private = |field: &&Field| field.vis == syn::Visibility::Inherited;
+        matches!(self, Self::Record(item) if fields(item).iter().all(is_private))
     }
 
-    /// Shows a visitor every type in it.
-    pub(super) fn visit(&mut self, visitor: &mut impl VisitMut) {
+    /// Whether it is looked up in the library.
+    pub fn is_export(&self) -> bool {
+        matches!(self, Self::Function(_) | Self::Variable(_))
+    }
+
+    /// The name for it, in the right namespace.
+    pub fn name(&self, name: impl ToString) -> Name {
         match self {
-            Self::Constant(ty, _) | Self::Newtype(ty) | Self::Alias(ty) => visitor.visit_type_mut(ty),
-            Self::Record(item) => visitor.visit_item_mut(item),
-            Self::Function(function) => visitor.visit_type_fn_ptr_mut(function),
+            Self::Newtype(_) | Self::Alias(_) | Self::Record(_) => Name::Type(name.to_string()),
+            _ => Name::Value(name.to_string()),
         }
+    }
+}
+
+impl fmt::Display for Meaning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tokens = match self {
+            Self::Constant(ty, value) | Self::Sentinel(ty, value) => quote!(#ty = #value),
+            Self::Newtype(ty) | Self::Alias(ty) | Self::Variable(ty) => ty.to_token_stream(),
+            Self::Record(item) => item.to_token_stream(),
+            Self::Function(function) => function.to_token_stream(),
+            Self::Synonym(name) => return f.write_str(name),
+        };
+        tokens.fmt(f)
+    }
+}
+
+impl Entry {
+    /// Shows a visitor every type in it.
+    pub fn visit(&mut self, visitor: &mut impl VisitMut) {
+        match &mut self.meaning {
+            Meaning::Constant(ty, _) | Meaning::Sentinel(ty, _) => visitor.visit_type_mut(ty),
+            Meaning::Newtype(ty) | Meaning::Alias(ty) | Meaning::Variable(ty) => visitor.visit_type_mut(ty),
+            Meaning::Record(item) => visitor.visit_item_mut(item),
+            Meaning::Function(function) => visitor.visit_type_fn_ptr_mut(function),
+            Meaning::Synonym(_) => {}
+        }
+        self.accessors.iter_mut().for_each(|accessor| visitor.visit_type_mut(&mut accessor.ty));
+    }
+
+    /// The names that it uses.
+    pub fn mentions(&self) -> BTreeSet<Name> {
+        #[derive(Default)]
+        struct Mentions(BTreeSet<Name>);
+        impl<'a> syn::visit::Visit<'a> for Mentions {
+            fn visit_type_path(&mut self, ty: &'a syn::TypePath) {
+                if ty.path.segments.len() == 1 {
+                    self.0.insert(Name::Type(ty.path.segments[0].ident.to_string()));
+                }
+                syn::visit::visit_type_path(self, ty);
+            }
+        }
+        use syn::visit::Visit;
+        let mut found = Mentions::default();
+        match &self.meaning {
+            Meaning::Constant(ty, _) | Meaning::Sentinel(ty, _) => found.visit_type(ty),
+            Meaning::Newtype(ty) | Meaning::Alias(ty) | Meaning::Variable(ty) => found.visit_type(ty),
+            Meaning::Record(item) => found.visit_item(item),
+            Meaning::Function(function) => found.visit_type_fn_ptr(function),
+            Meaning::Synonym(name) => _ = found.0.insert(Name::Value(name.clone())),
+        }
+        self.accessors.iter().for_each(|accessor| found.visit_type(&accessor.ty));
+        found.0
+    }
+
+    /// Whether two declarations differ in the names of their parameters at most.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        struct Unname;
+        impl VisitMut for Unname {
+            fn visit_type_fn_ptr_mut(&mut self, function: &mut TypeFnPtr) {
+                function.inputs.iter_mut().for_each(|input| input.name = None);
+                visit_mut::visit_type_fn_ptr_mut(self, function);
+            }
+        }
+        let unnamed = |entry: &Self| {
+            let mut entry = entry.clone();
+            entry.visit(&mut Unname);
+            // Lists that were read back from a file end in a comma.
+            entry.meaning.to_string().replace([' ', ','], "")
+        };
+        let place = |it: &Accessor| (it.name.clone(), it.offset, it.bits);
+        (self.meaning == other.meaning || unnamed(self) == unnamed(other))
+            && self.accessors.iter().map(place).eq(other.accessors.iter().map(place))
     }
 }
 
 impl From<Meaning> for Entry {
     fn from(meaning: Meaning) -> Self {
-        Self { meaning, doc: Vec::new(), layouts: Vec::new(), is_deprecated: false, needs_feature: false }
+        Self {
+            meaning,
+            doc: Vec::new(),
+            exports: Vec::new(),
+            c_names: Vec::new(),
+            layout: None,
+            accessors: Vec::new(),
+            is_deprecated: false,
+            is_incidental: false,
+            needs_feature: false,
+        }
+    }
+}
+
+/// The fields of a struct or union.
+pub(super) fn fields(record: &Item) -> Vec<&Field> {
+    match record {
+        Item::Struct(it) => it.fields.iter().collect(),
+        Item::Union(it) => it.fields.named.iter().collect(),
+        _ => Vec::new(),
     }
 }
 
 /// The name of a type that is a plain path.
-pub fn name_of(ty: &Type) -> Option<String> {
+pub(super) fn name_of(ty: &Type) -> Option<String> {
     let Type::Path(path) = ty else { return None };
     Some(path.path.segments.last()?.ident.to_string())
 }
 
-/// A field's name in C. bindgen puts `_` after one that is a keyword in Rust.
-pub fn c_field(field: &Ident) -> String {
-    let name = field.to_string();
-    let keyword = name.strip_suffix('_').filter(|stem| syn::parse_str::<Ident>(stem).is_err());
-    keyword.unwrap_or(&name).into()
+/// The meaning of a type that is one of the model's names.
+pub(super) fn meaning_of<'m>(model: &'m Model, ty: &Type) -> Option<&'m Meaning> {
+    let Type::Path(path) = ty else { return None };
+    Some(&model.get(&Name::Type(path.path.get_ident()?.to_string()))?.meaning)
 }
 
-/// The function pointer in `Wrapper<fn(..), ..>`.
-pub fn wrapped_function(ty: &Type) -> Option<&TypeFnPtr> {
+/// The `T` in `Wrapper<T, ..>`.
+pub(super) fn wrapped(ty: &Type) -> Option<&Type> {
     let Type::Path(path) = ty else { return None };
     let PathArguments::AngleBracketed(generics) = &path.path.segments.last()?.arguments else {
         return None;
     };
     match generics.args.first()? {
-        GenericArgument::Type(Type::FnPtr(function)) => Some(function),
+        GenericArgument::Type(ty) => Some(ty),
         _ => None,
     }
 }
 
-/// The type that `name` finally stands for.
-pub fn resolve(model: &Model, mut name: String) -> String {
-    while let Some(Meaning::Alias(ty)) = model.get(&name).map(|entry| &entry.meaning)
-        && let Some(next) = name_of(ty)
-    {
-        name = next;
+/// The function pointer in `Wrapper<fn(..), ..>`.
+pub(super) fn wrapped_function(ty: &Type) -> Option<&TypeFnPtr> {
+    if let Type::FnPtr(function) = wrapped(ty)? { Some(function) } else { None }
+}
+
+/// The type that `ty` finally stands for.
+pub(super) fn resolve<'m>(model: &'m Model, mut ty: &'m Type) -> &'m Type {
+    while let Some(Meaning::Alias(next)) = meaning_of(model, ty) {
+        ty = next;
     }
-    name
+    ty
+}
+
+/// Whether a value of the type is, or has among its bytes, one that passes the test.
+pub(super) fn holds(model: &Model, ty: &Type, test: &impl Fn(&Type) -> bool) -> bool {
+    test(ty)
+        || match (ty, meaning_of(model, ty)) {
+            (Type::Array(array), _) => holds(model, &array.elem, test),
+            (_, Some(Meaning::Alias(ty))) => holds(model, ty, test),
+            (_, Some(Meaning::Record(item))) => fields(item).iter().any(|it| holds(model, &it.ty, test)),
+            _ => wrapped(ty).is_some_and(|ty| holds(model, ty, test)),
+        }
 }
 
 /// A constant's value as text, without the newtype or the cast around it.
@@ -111,19 +273,25 @@ pub(super) fn number(value: &Expr) -> String {
         Expr::Cast(cast) => cast.expr.to_token_stream(),
         bare => bare.to_token_stream(),
     };
-    bare.to_string().replace(' ', "").trim_end_matches("u64").into()
+    bare.to_string().replace(' ', "").trim_end_matches("u64").trim_end_matches("i64").into()
 }
 
-/// The constants whose type is written `ty`.
-pub(super) fn constants_of<'m>(model: &'m Model, ty: &str) -> impl Iterator<Item = (&'m String, &'m Entry)> {
-    model.iter().filter(move |(_, entry)| {
-        matches!(&entry.meaning, Meaning::Constant(its, _) if name_of(its).is_some_and(|its| its == ty))
-    })
+/// Each type's constants, by the name that their type is written with.
+pub(super) type Constants<'m> = BTreeMap<String, Vec<(&'m Name, &'m Entry)>>;
+
+pub(super) fn constants_by_type(model: &Model) -> Constants<'_> {
+    let mut constants = Constants::new();
+    for (name, entry) in model {
+        if let Meaning::Constant(ty, _) = &entry.meaning {
+            constants.entry(name_of(ty).unwrap_or_default()).or_default().push((name, entry));
+        }
+    }
+    constants
 }
 
-/// A constant or a type, as both bindgen and we write them.
-pub(super) fn declaration(item: &Item) -> Option<(String, Meaning)> {
-    let (name, meaning) = match item {
+/// A constant, a type or another name for one, as both bindgen and we write them.
+pub(super) fn declaration(item: &Item) -> Option<(&Ident, Meaning)> {
+    Some(match item {
         Item::Const(it) if it.ident != "_" => (&it.ident, Meaning::Constant(it.ty.clone(), it.expr.clone())),
         Item::Type(it) => (&it.ident, Meaning::Alias(it.ty.clone())),
         Item::Union(it) => (&it.ident, Meaning::Record(Box::new(item.clone()))),
@@ -133,53 +301,60 @@ pub(super) fn declaration(item: &Item) -> Option<(String, Meaning)> {
             }
             _ => (&it.ident, Meaning::Record(Box::new(item.clone()))),
         },
+        Item::Use(syn::ItemUse { tree: syn::UseTree::Path(path), .. }) if path.ident == "self" => {
+            let syn::UseTree::Rename(it) = &*path.tree else { return None };
+            (&it.rename, Meaning::Synonym(it.ident.to_string()))
+        }
         _ => return None,
-    };
-    Some((name.to_string(), meaning))
+    })
 }
 
-/// Reads a generated file back.
-pub fn read(path: &Path) -> Result<Model> {
-    let parse = || anyhow::Ok(syn::parse_file(&fs::read_to_string(path)?)?);
-    let file = parse().with_context(|| format!("cannot read {}", path.display()))?;
-    let mut model = Model::new();
-    for mut item in file.items {
-        let attributes = match &mut item {
-            Item::Const(it) if it.ident == "_" => {
-                let (_, record) = model.last_mut().context("a layout comes before any type")?;
-                record.layouts.push(Layout::from_assertions(it)?);
-                continue;
+/// Gives types other names, wherever they are declared or used.
+pub(super) fn rename_types(model: &mut Model, names: &BTreeMap<String, String>) {
+    struct Rename<'a>(&'a BTreeMap<String, String>);
+    impl Rename<'_> {
+        fn apply(&self, name: &mut Ident) {
+            if let Some(new) = self.0.get(&name.to_string()) {
+                *name = Ident::new(new, name.span());
             }
-            Item::Static(it) => {
-                model.extend(function(&it.ident, &it.ty, &mut it.attrs));
-                continue;
-            }
-            Item::Struct(it) if it.ident == "Extensions" => {
-                let fields = it.fields.iter_mut();
-                model.extend(fields.filter_map(|it| function(it.ident.as_ref()?, &it.ty, &mut it.attrs)));
-                continue;
-            }
-            // What is not `pub` is the generator's own, and is made anew from the rest.
-            Item::Const(syn::ItemConst { vis: Visibility::Public(_), attrs, .. })
-            | Item::Struct(syn::ItemStruct { vis: Visibility::Public(_), attrs, .. })
-            | Item::Type(syn::ItemType { attrs, .. })
-            | Item::Union(syn::ItemUnion { attrs, .. }) => attrs,
-            _ => continue,
-        };
-        let needs_feature = take_cfg(attributes);
-        let entry = |(name, meaning)| (name, Entry { needs_feature, ..Entry::from(meaning) });
-        model.extend(declaration(&item).map(entry));
+        }
     }
-    Ok(model)
+    impl VisitMut for Rename<'_> {
+        fn visit_type_path_mut(&mut self, ty: &mut syn::TypePath) {
+            if ty.path.segments.len() == 1 {
+                self.apply(&mut ty.path.segments[0].ident);
+            }
+            visit_mut::visit_type_path_mut(self, ty);
+        }
+
+        fn visit_item_mut(&mut self, item: &mut Item) {
+            if let Item::Struct(syn::ItemStruct { ident, .. }) | Item::Union(syn::ItemUnion { ident, .. }) =
+                item
+            {
+                self.apply(ident);
+            }
+            visit_mut::visit_item_mut(self, item);
+        }
+    }
+    if names.is_empty() {
+        return;
+    }
+    let renamed = model.drain(..).map(|(name, mut entry)| {
+        entry.visit(&mut Rename(names));
+        match &name {
+            Name::Type(old) => (names.get(old).cloned().map_or(name, Name::Type), entry),
+            Name::Value(_) => (name, entry),
+        }
+    });
+    *model = renamed.collect::<Vec<_>>().into_iter().collect();
 }
 
-fn function(name: &Ident, ty: &Type, attributes: &mut Vec<Attribute>) -> Option<(String, Entry)> {
-    let meaning = Meaning::Function(Box::new(wrapped_function(ty)?.clone()));
-    let needs_feature = take_cfg(attributes);
-    Some((name.to_string(), Entry { doc: attributes.clone(), needs_feature, ..meaning.into() }))
-}
-
-/// Removes the `#[cfg]` of the recipe's feature, and says whether there was one.
-fn take_cfg(attributes: &mut Vec<Attribute>) -> bool {
-    attributes.extract_if(.., |attribute| attribute.path().is_ident("cfg")).count() > 0
+/// Adds to `names` everything in the model that is built on one of them.
+pub(super) fn add_dependents(model: &Model, names: &mut BTreeSet<Name>) {
+    let mentions: Vec<_> = model.iter().map(|(name, entry)| (name, entry.mentions())).collect();
+    while let Some((name, _)) =
+        mentions.iter().find(|(name, its)| !names.contains(name) && !its.is_disjoint(names))
+    {
+        names.insert((*name).clone());
+    }
 }

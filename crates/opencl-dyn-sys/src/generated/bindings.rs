@@ -4869,11 +4869,11 @@ pub const CL_M_2_PI_F: cl_float = 0.6366197466850281;
 pub const CL_M_2_SQRTPI_F: cl_float = 1.128379225730896;
 pub const CL_M_SQRT2_F: cl_float = 1.4142135381698608;
 pub const CL_M_SQRT1_2_F: cl_float = 0.7071067690849304;
-pub const CL_NAN: cl_float = f64::NAN as _;
-pub const CL_HUGE_VALF: cl_float = f64::INFINITY as _;
-pub const CL_HUGE_VAL: cl_double = f64::INFINITY as _;
+pub const CL_NAN: cl_float = f32::NAN;
+pub const CL_HUGE_VALF: cl_float = f32::INFINITY;
+pub const CL_HUGE_VAL: cl_double = f64::INFINITY;
 pub const CL_MAXFLOAT: cl_float = 340282346638528860000000000000000000000.0;
-pub const CL_INFINITY: cl_float = f64::INFINITY as _;
+pub const CL_INFINITY: cl_float = f32::INFINITY;
 #[cfg(feature = "beta-extensions")]
 /// | Constant | Value |
 /// |---|---|
@@ -5215,8 +5215,8 @@ pub struct _cl_mutable_dispatch_arg_khr {
     pub arg_size: usize,
     pub arg_value: *const c_void,
 }
-#[cfg(feature = "beta-extensions")]
 #[cfg(target_pointer_width = "64")]
+#[cfg(feature = "beta-extensions")]
 const _: () = {
     assert!(size_of::<_cl_mutable_dispatch_arg_khr>() == 24);
     assert!(align_of::<_cl_mutable_dispatch_arg_khr>() == 8);
@@ -5224,8 +5224,8 @@ const _: () = {
     assert!(offset_of!(_cl_mutable_dispatch_arg_khr, arg_size) == 8);
     assert!(offset_of!(_cl_mutable_dispatch_arg_khr, arg_value) == 16);
 };
-#[cfg(feature = "beta-extensions")]
 #[cfg(target_arch = "arm")]
+#[cfg(feature = "beta-extensions")]
 const _: () = {
     assert!(size_of::<_cl_mutable_dispatch_arg_khr>() == 12);
     assert!(align_of::<_cl_mutable_dispatch_arg_khr>() == 4);
@@ -5250,8 +5250,8 @@ pub struct _cl_mutable_dispatch_exec_info_khr {
     pub param_value_size: usize,
     pub param_value: *const c_void,
 }
-#[cfg(feature = "beta-extensions")]
 #[cfg(target_pointer_width = "64")]
+#[cfg(feature = "beta-extensions")]
 const _: () = {
     assert!(size_of::<_cl_mutable_dispatch_exec_info_khr>() == 24);
     assert!(align_of::<_cl_mutable_dispatch_exec_info_khr>() == 8);
@@ -5259,8 +5259,8 @@ const _: () = {
     assert!(offset_of!(_cl_mutable_dispatch_exec_info_khr, param_value_size) == 8);
     assert!(offset_of!(_cl_mutable_dispatch_exec_info_khr, param_value) == 16);
 };
-#[cfg(feature = "beta-extensions")]
 #[cfg(target_arch = "arm")]
+#[cfg(feature = "beta-extensions")]
 const _: () = {
     assert!(size_of::<_cl_mutable_dispatch_exec_info_khr>() == 12);
     assert!(align_of::<_cl_mutable_dispatch_exec_info_khr>() == 4);
@@ -5293,8 +5293,8 @@ pub struct _cl_mutable_dispatch_config_khr {
     pub global_work_size: *const usize,
     pub local_work_size: *const usize,
 }
-#[cfg(feature = "beta-extensions")]
 #[cfg(target_pointer_width = "64")]
+#[cfg(feature = "beta-extensions")]
 const _: () = {
     assert!(size_of::<_cl_mutable_dispatch_config_khr>() == 72);
     assert!(align_of::<_cl_mutable_dispatch_config_khr>() == 8);
@@ -5310,8 +5310,8 @@ const _: () = {
     assert!(offset_of!(_cl_mutable_dispatch_config_khr, global_work_size) == 56);
     assert!(offset_of!(_cl_mutable_dispatch_config_khr, local_work_size) == 64);
 };
-#[cfg(feature = "beta-extensions")]
 #[cfg(target_arch = "arm")]
+#[cfg(feature = "beta-extensions")]
 const _: () = {
     assert!(size_of::<_cl_mutable_dispatch_config_khr>() == 44);
     assert!(align_of::<_cl_mutable_dispatch_config_khr>() == 4);
@@ -9651,11 +9651,11 @@ pub struct Extensions {
             num_texture_formats: *mut cl_uint,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clCreateCommandBufferKHR.html).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clCreateCommandBufferKHR: crate::Extension<
         unsafe extern "system" fn(
             num_queues: cl_uint,
@@ -9664,35 +9664,35 @@ pub struct Extensions {
             errcode_ret: *mut Status,
         ) -> cl_command_buffer_khr,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clFinalizeCommandBufferKHR.html).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clFinalizeCommandBufferKHR: crate::Extension<
         unsafe extern "system" fn(command_buffer: cl_command_buffer_khr) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clRetainCommandBufferKHR.html).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clRetainCommandBufferKHR: crate::Extension<
         unsafe extern "system" fn(command_buffer: cl_command_buffer_khr) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clReleaseCommandBufferKHR.html).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clReleaseCommandBufferKHR: crate::Extension<
         unsafe extern "system" fn(command_buffer: cl_command_buffer_khr) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clEnqueueCommandBufferKHR.html).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clEnqueueCommandBufferKHR: crate::Extension<
         unsafe extern "system" fn(
             num_queues: cl_uint,
@@ -9703,6 +9703,7 @@ pub struct Extensions {
             event: *mut cl_event,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clCommandBarrierWithWaitListKHR.html).
     ///
@@ -9710,7 +9711,6 @@ pub struct Extensions {
     ///
     /// Its parameters are those of `cl_khr_command_buffer` 0.9.5 to 0.9.8. Earlier revisions have others, so
     /// look the device's up in `CL_DEVICE_EXTENSIONS_WITH_VERSION`.
-    #[cfg(feature = "beta-extensions")]
     pub clCommandBarrierWithWaitListKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9722,6 +9722,7 @@ pub struct Extensions {
             mutable_handle: *mut cl_mutable_command_khr,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clCommandCopyBufferKHR.html).
     ///
@@ -9729,7 +9730,6 @@ pub struct Extensions {
     ///
     /// Its parameters are those of `cl_khr_command_buffer` 0.9.5 to 0.9.8. Earlier revisions have others, so
     /// look the device's up in `CL_DEVICE_EXTENSIONS_WITH_VERSION`.
-    #[cfg(feature = "beta-extensions")]
     pub clCommandCopyBufferKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9746,6 +9746,7 @@ pub struct Extensions {
             mutable_handle: *mut cl_mutable_command_khr,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clCommandCopyBufferRectKHR.html).
     ///
@@ -9753,7 +9754,6 @@ pub struct Extensions {
     ///
     /// Its parameters are those of `cl_khr_command_buffer` 0.9.5 to 0.9.8. Earlier revisions have others, so
     /// look the device's up in `CL_DEVICE_EXTENSIONS_WITH_VERSION`.
-    #[cfg(feature = "beta-extensions")]
     pub clCommandCopyBufferRectKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9774,6 +9774,7 @@ pub struct Extensions {
             mutable_handle: *mut cl_mutable_command_khr,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clCommandCopyBufferToImageKHR.html).
     ///
@@ -9781,7 +9782,6 @@ pub struct Extensions {
     ///
     /// Its parameters are those of `cl_khr_command_buffer` 0.9.5 to 0.9.8. Earlier revisions have others, so
     /// look the device's up in `CL_DEVICE_EXTENSIONS_WITH_VERSION`.
-    #[cfg(feature = "beta-extensions")]
     pub clCommandCopyBufferToImageKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9798,6 +9798,7 @@ pub struct Extensions {
             mutable_handle: *mut cl_mutable_command_khr,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clCommandCopyImageKHR.html).
     ///
@@ -9805,7 +9806,6 @@ pub struct Extensions {
     ///
     /// Its parameters are those of `cl_khr_command_buffer` 0.9.5 to 0.9.8. Earlier revisions have others, so
     /// look the device's up in `CL_DEVICE_EXTENSIONS_WITH_VERSION`.
-    #[cfg(feature = "beta-extensions")]
     pub clCommandCopyImageKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9822,6 +9822,7 @@ pub struct Extensions {
             mutable_handle: *mut cl_mutable_command_khr,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clCommandCopyImageToBufferKHR.html).
     ///
@@ -9829,7 +9830,6 @@ pub struct Extensions {
     ///
     /// Its parameters are those of `cl_khr_command_buffer` 0.9.5 to 0.9.8. Earlier revisions have others, so
     /// look the device's up in `CL_DEVICE_EXTENSIONS_WITH_VERSION`.
-    #[cfg(feature = "beta-extensions")]
     pub clCommandCopyImageToBufferKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9846,6 +9846,7 @@ pub struct Extensions {
             mutable_handle: *mut cl_mutable_command_khr,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clCommandFillBufferKHR.html).
     ///
@@ -9853,7 +9854,6 @@ pub struct Extensions {
     ///
     /// Its parameters are those of `cl_khr_command_buffer` 0.9.5 to 0.9.8. Earlier revisions have others, so
     /// look the device's up in `CL_DEVICE_EXTENSIONS_WITH_VERSION`.
-    #[cfg(feature = "beta-extensions")]
     pub clCommandFillBufferKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9870,6 +9870,7 @@ pub struct Extensions {
             mutable_handle: *mut cl_mutable_command_khr,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clCommandFillImageKHR.html).
     ///
@@ -9877,7 +9878,6 @@ pub struct Extensions {
     ///
     /// Its parameters are those of `cl_khr_command_buffer` 0.9.5 to 0.9.8. Earlier revisions have others, so
     /// look the device's up in `CL_DEVICE_EXTENSIONS_WITH_VERSION`.
-    #[cfg(feature = "beta-extensions")]
     pub clCommandFillImageKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9893,6 +9893,7 @@ pub struct Extensions {
             mutable_handle: *mut cl_mutable_command_khr,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clCommandNDRangeKernelKHR.html).
     ///
@@ -9900,7 +9901,6 @@ pub struct Extensions {
     ///
     /// Its parameters are those of `cl_khr_command_buffer` 0.9.5 to 0.9.8. Earlier revisions have others, so
     /// look the device's up in `CL_DEVICE_EXTENSIONS_WITH_VERSION`.
-    #[cfg(feature = "beta-extensions")]
     pub clCommandNDRangeKernelKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9917,11 +9917,11 @@ pub struct Extensions {
             mutable_handle: *mut cl_mutable_command_khr,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clGetCommandBufferInfoKHR.html).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clGetCommandBufferInfoKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9931,6 +9931,7 @@ pub struct Extensions {
             param_value_size_ret: *mut usize,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clCommandSVMMemcpyKHR.html).
     ///
@@ -9938,7 +9939,6 @@ pub struct Extensions {
     ///
     /// Its parameters are those of `cl_khr_command_buffer` 0.9.5 to 0.9.8. Earlier revisions have others, so
     /// look the device's up in `CL_DEVICE_EXTENSIONS_WITH_VERSION`.
-    #[cfg(feature = "beta-extensions")]
     pub clCommandSVMMemcpyKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9953,6 +9953,7 @@ pub struct Extensions {
             mutable_handle: *mut cl_mutable_command_khr,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clCommandSVMMemFillKHR.html).
     ///
@@ -9960,7 +9961,6 @@ pub struct Extensions {
     ///
     /// Its parameters are those of `cl_khr_command_buffer` 0.9.5 to 0.9.8. Earlier revisions have others, so
     /// look the device's up in `CL_DEVICE_EXTENSIONS_WITH_VERSION`.
-    #[cfg(feature = "beta-extensions")]
     pub clCommandSVMMemFillKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9976,11 +9976,11 @@ pub struct Extensions {
             mutable_handle: *mut cl_mutable_command_khr,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clRemapCommandBufferKHR.html).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clRemapCommandBufferKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -9993,11 +9993,11 @@ pub struct Extensions {
             errcode_ret: *mut Status,
         ) -> cl_command_buffer_khr,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clUpdateMutableCommandsKHR.html).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clUpdateMutableCommandsKHR: crate::Extension<
         unsafe extern "system" fn(
             command_buffer: cl_command_buffer_khr,
@@ -10006,11 +10006,11 @@ pub struct Extensions {
             configs: *mut *const c_void,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/sdk/3.0/docs/man/html/clGetMutableCommandInfoKHR.html).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clGetMutableCommandInfoKHR: crate::Extension<
         unsafe extern "system" fn(
             command: cl_mutable_command_khr,
@@ -10020,11 +10020,11 @@ pub struct Extensions {
             param_value_size_ret: *mut usize,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clSVMAllocWithPropertiesKHR: crate::Extension<
         unsafe extern "system" fn(
             context: cl_context,
@@ -10034,11 +10034,11 @@ pub struct Extensions {
             errcode_ret: *mut Status,
         ) -> *mut c_void,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clSVMFreeWithPropertiesKHR: crate::Extension<
         unsafe extern "system" fn(
             context: cl_context,
@@ -10047,11 +10047,11 @@ pub struct Extensions {
             ptr: *mut c_void,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clGetSVMPointerInfoKHR: crate::Extension<
         unsafe extern "system" fn(
             context: cl_context,
@@ -10063,11 +10063,11 @@ pub struct Extensions {
             param_value_size_ret: *mut usize,
         ) -> Status,
     >,
+    #[cfg(feature = "beta-extensions")]
     /// An extension: whether it is there depends on the platform.
     /// See the [OpenCL reference](https://registry.khronos.org/OpenCL/).
     ///
     /// Needs the feature `beta-extensions`.
-    #[cfg(feature = "beta-extensions")]
     pub clGetSVMSuggestedTypeIndexKHR: crate::Extension<
         unsafe extern "system" fn(
             context: cl_context,

@@ -1,0 +1,170 @@
+//! Prints the functions and variables that are looked up in the library.
+
+use std::ffi::CString;
+
+use anyhow::Result;
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{format_ident, quote};
+use syn::{ReturnType, TypeFnPtr};
+
+use super::merge::{Merger, Variant};
+use crate::c::model::{Meaning, Name, name_of, resolve};
+use crate::c::names;
+use crate::recipe::{Module, matches};
+use crate::target::Target;
+
+/// A function or a variable on one target.
+struct Export<'a> {
+    variant: &'a Variant<'a>,
+    name: Ident,
+    /// What its `Symbol` holds.
+    ty: TokenStream,
+    /// Its docs, and its names in C if the recipe gave it another.
+    attributes: TokenStream,
+}
+
+/// What `print` makes of each export, or with `extensions` of each extension.
+fn each(
+    merger: &Merger<'_>,
+    module: &Module,
+    extensions: bool,
+    print: impl Fn(&Export<'_>) -> Option<TokenStream>,
+) -> Result<Vec<TokenStream>> {
+    merger.merge_all(|variant| {
+        let ty = match &variant.entry.meaning {
+            Meaning::Function(signature) => quote!(#signature),
+            Meaning::Variable(pointer) => quote!(c_variable<#pointer>),
+            _ => return Ok(Vec::new()),
+        };
+        if matches(&module.extensions, variant.name.as_str()) != extensions {
+            return Ok(Vec::new());
+        }
+        let (doc, c_names) = (&variant.entry.doc, &variant.entry.c_names);
+        let attributes = quote!(#(#doc)* #(#[doc(alias = #c_names)])*);
+        Ok(Vec::from_iter(print(&Export {
+            variant,
+            name: format_ident!("{}", variant.name.as_str()),
+            ty,
+            attributes,
+        })))
+    })
+}
+
+/// bindgen's table, and the static in front of each field.
+///
+/// The table keeps bindgen's fields and loses its methods, which panic without a name and skip
+/// variadics. It borrows the library, which must outlive it, and holds `Option`s, since the
+/// error for a missing function is made when it is asked for.
+pub(super) fn table(merger: &Merger<'_>, module: &Module) -> Result<TokenStream> {
+    let library: syn::Path = syn::parse_str(module.library.as_deref().unwrap_or("crate::LIBRARY"))?;
+    let is_taken =
+        |name: &str| [Name::Type, Name::Value].iter().any(|space| merger.names.contains(&space(name.into())));
+    let [table_type, table] =
+        ["Table", "TABLE"].map(|name| format_ident!("{}", names::unused(name, is_taken)));
+    let functions = each(merger, module, false, |export| {
+        let name = export.lookup_name();
+        matches!(export.variant.entry.meaning, Meaning::Function(_)).then(|| quote!(#name))
+    })?;
+    let fields = each(merger, module, false, |Export { name, ty, .. }| Some(quote!(#name: Option<#ty>)))?;
+    let values = each(merger, module, false, |export| {
+        let (name, lookup) = (&export.name, export.lookup(module));
+        Some(quote!(#name: #lookup))
+    })?;
+    let statics = each(merger, module, false, |export| {
+        let (Export { name, ty, attributes, .. }, text) = (export, export.lookup_name());
+        Some(quote! {
+            #attributes
+            pub static #name: dynload_core::Symbol<#ty> =
+                dynload_core::Symbol::new(&#library, #text, |library| &#table.of(library).#name);
+        })
+    })?;
+    Ok(quote! {
+        pub(crate) const FUNCTIONS: &[&str] = &[#(#functions),*];
+
+        struct #table_type {
+            #(#fields,)*
+        }
+
+        static #table: dynload_core::vendor::LazyTable<#table_type> = dynload_core::vendor::LazyTable::new(|library| unsafe {
+            #table_type { #(#values,)* }
+        });
+
+        #(#statics)*
+    })
+}
+
+impl Export<'_> {
+    /// The name by which the core knows it.
+    fn lookup_name(&self) -> &str {
+        self.variant.entry.exports.last().map_or(self.variant.name.as_str(), String::as_str)
+    }
+
+    /// The expression that fills its field of the table.
+    fn lookup(&self, module: &Module) -> TokenStream {
+        let last = self.lookup_name();
+        let earlier = self.variant.entry.exports.iter().filter(|export| *export != last);
+        // Some releases may mean another function by a name that `rename` gives. The description knows which.
+        let is_given = earlier.clone().next().is_some() || module.rename.iter().any(|(_, name)| name == last);
+        let last = if is_given { quote!(library.export_name(#last)) } else { quote!(#last) };
+        let mut lookups =
+            earlier.map(|name| quote!(#name)).chain([last]).map(|name| quote!(library.export(#name)));
+        let first = lookups.next();
+        let lookup = quote!(#first #(.or(#lookups))*);
+        match &self.variant.entry.meaning {
+            Meaning::Function(function) if self.returns_in_x87(function) => with_x87_shim(function, &lookup),
+            _ => lookup,
+        }
+    }
+
+    fn returns_in_x87(&self, function: &TypeFnPtr) -> bool {
+        let ReturnType::Type(_, ty) = &function.output else { return false };
+        self.variant.target == Target::X86Linux
+            && name_of(resolve(self.variant.model, ty)).is_some_and(|it| it == "c_longdouble")
+    }
+}
+
+/// Puts a function in front of one that returns a `long double` in the x87's register, which Rust
+/// cannot declare. It calls that one as if it returned nothing, and then fetches the result.
+fn with_x87_shim(function: &TypeFnPtr, lookup: &TokenStream) -> TokenStream {
+    let (abi, output) = (&function.abi, &function.output);
+    let types: Vec<_> = function.inputs.iter().map(|input| &input.ty).collect();
+    let names: Vec<_> = (0..types.len()).map(|i| format_ident!("argument_{i}")).collect();
+    quote! {{
+        static EXPORT: std::sync::OnceLock<unsafe #abi fn(#(#types),*)> = std::sync::OnceLock::new();
+        unsafe #abi fn shim(#(#names: #types),*) #output {
+            unsafe {
+                EXPORT.get().unwrap_unchecked()(#(#names),*);
+                c_longdouble::from_x87()
+            }
+        }
+        #lookup.map(|found_export| {
+            EXPORT.get_or_init(|| found_export);
+            shim as _
+        })
+    }}
+}
+
+/// OpenCL's table of the functions that a platform hands out, and the library does not export.
+pub(super) fn extensions(merger: &Merger<'_>, module: &Module) -> Result<TokenStream> {
+    let fields = each(merger, module, true, |Export { name, ty, attributes, .. }| {
+        Some(quote!(#attributes pub #name: crate::Extension<#ty>))
+    })?;
+    let values = each(merger, module, true, |export| {
+        let (name, text) = (&export.name, Literal::c_string(&CString::new(export.lookup_name()).ok()?));
+        Some(quote!(#name: crate::Extension::new(#text, address)))
+    })?;
+    Ok(quote! {
+        /// The extension functions of one platform.
+        #[non_exhaustive]
+        pub struct Extensions {
+            #(#fields,)*
+        }
+
+        impl Extensions {
+            #[inline]
+            pub(crate) unsafe fn fill(address: &dyn Fn(&CStr) -> *mut c_void) -> Self {
+                unsafe { Self { #(#values,)* } }
+            }
+        }
+    })
+}

@@ -1,0 +1,12 @@
+//! Binding C headers as a crate in another repository would, judged by C compilers and by running the result.
+
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+mod checker;
+mod constants;
+mod exports;
+mod libraries;
+mod project;
+mod random;
+mod records;
+mod standard;

@@ -1,7 +1,0 @@
-/* <stdbool.h>. */
-#pragma once
-#ifndef __cplusplus
-#define bool _Bool
-#define true 1
-#define false 0
-#endif
