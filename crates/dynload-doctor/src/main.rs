@@ -5,5 +5,8 @@ use std::process::ExitCode;
 use dynload_doctor::{ALL, Doctor};
 
 fn main() -> ExitCode {
-    ALL.iter().copied().fold(Doctor::new(), Doctor::with).main()
+    let libraries = ALL.iter();
+    #[cfg(feature = "toolkit")]
+    let libraries = libraries.chain(dynload_doctor::toolkit::ALL);
+    libraries.copied().fold(Doctor::new(), Doctor::with).main()
 }

@@ -10,7 +10,7 @@ use super::{cargo_in, first_program};
 use crate::sdk::{Sdk, link_tree};
 use crate::shell::{Run, cargo, project, python, root, target_dir};
 
-const FEATURES: [&str; 7] = ["cli", "cuda", "cufft", "mkl", "nvjpeg", "opencl", "tensorrt"];
+const FEATURES: [&str; 8] = ["cli", "cuda", "cufft", "mkl", "nvjpeg", "opencl", "tensorrt", "toolkit"];
 const MATURIN: &str = "maturin==1.17.1";
 
 /// Builds and runs the README's program, which asks only for MKL. `venv` has an MKL.

@@ -12,6 +12,8 @@ mod nvjpeg;
 mod opencl;
 #[cfg(feature = "tensorrt")]
 mod tensorrt;
+#[cfg(feature = "toolkit")]
+pub mod toolkit;
 
 #[cfg(feature = "cufft")]
 pub use cufft::CUFFT;
@@ -26,7 +28,7 @@ pub use tensorrt::TENSORRT;
 
 use crate::library::{Failure, Library};
 
-/// Every library whose feature is on.
+/// Every library whose feature is on, but for those of `toolkit`, which has a list of its own.
 pub const ALL: &[Library] = &[
     #[cfg(feature = "cufft")]
     CUFFT,

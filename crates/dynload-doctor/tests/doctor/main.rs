@@ -24,4 +24,6 @@ mod report;
 mod runtime_only;
 mod shipped;
 #[cfg(target_os = "linux")]
+mod toolkit;
+#[cfg(target_os = "linux")]
 mod trial;

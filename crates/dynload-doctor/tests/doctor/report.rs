@@ -162,7 +162,7 @@ fn a_neighbour_can_be_the_library_or_need_an_earlier_one() {
 
 #[test]
 fn an_unknown_library_is_a_usage_error() {
-    run(bare(doctor()).arg("cublas")).exits(2).complains("cufft, nvjpeg, mkl, tensorrt, opencl");
+    run(bare(doctor()).arg("rocblas")).exits(2).complains("cufft, nvjpeg, mkl, tensorrt, opencl");
 }
 
 #[test]
