@@ -67,9 +67,9 @@ impl<'a> Resolver<'a> {
         Self { context, file, major, directories: OnceCell::new(), plan: Plan::default() }
     }
 
-    /// Plans for all that the library itself needs, now or later.
+    /// Plans for all that the library itself needs, now or later. The install's own companions go first,
+    /// so that one which the library also links to is not left to the loader.
     pub fn plan_library(&mut self, linkage: &Linkage) -> Result<(), Refusal> {
-        self.plan_needs(linkage)?;
         let companions = self.installed(self.context.platform.opens_later);
         if !companions.is_empty() {
             // A companion asks for these itself, so the library's run path does not count for them.
@@ -80,7 +80,7 @@ impl<'a> Resolver<'a> {
         for file in companions {
             self.plan_installed(file, linkage)?;
         }
-        Ok(())
+        self.plan_needs(linkage)
     }
 
     /// Plans for the files that `linkage` links to.

@@ -140,7 +140,8 @@ impl Platform {
     }
 
     /// Files that the given major release opens by name when it needs them. They may be absent.
-    /// One that is in the install, where the library's run path does not lead, is loaded with it.
+    /// One that is in the install is loaded with the library, unless the loader would take that very file.
+    /// So this is also the place for a dependency that must not come from another install.
     pub const fn opens_later(self, opens_later: &'static [(u32, &'static str)]) -> Self {
         Self { opens_later, ..self }
     }

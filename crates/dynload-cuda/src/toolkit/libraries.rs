@@ -95,10 +95,16 @@ pub static CUBLAS: Library = Library::new(on_both!(
     description("cuBLAS", &["cublasGetProperty"]).variable("CUBLAS_DYN_PATH").follows(RUNTIME, SAME),
     "cublas",
     || advice("nvidia-cublas"),
-    // cuBLASLt compiles some kernels with NVRTC, if it can open that.
+    // cuBLASLt must be of the same build. It compiles some kernels with NVRTC, if it can open that.
     LINUX
         .names(&[Name::versioned("libcublas.so.#", 11, 13), Name::plain("libcublas.so")])
-        .opens_later(&[(12, "libnvrtc.so.12"), (13, "libnvrtc.so.13")])
+        .opens_later(&[
+            (11, "libcublasLt.so.11"),
+            (12, "libcublasLt.so.12"),
+            (13, "libcublasLt.so.13"),
+            (12, "libnvrtc.so.12"),
+            (13, "libnvrtc.so.13")
+        ])
         .companions_open_later(LINUX_BUILTINS),
     WINDOWS
         .names(&[Name::versioned("cublas64_#.dll", 11, 13)])
@@ -135,10 +141,10 @@ pub static CUSPARSE: Library = Library::new(on_both!(
         }),
     "cusparse",
     || advice("nvidia-cusparse"),
-    // The one for CUDA 12 links to its nvJitLink.
+    // An older toolkit's nvJitLink, on the loader's path, would lack its symbols.
     LINUX
         .names(&[Name::versioned("libcusparse.so.#", 11, 12), Name::plain("libcusparse.so")])
-        .opens_later(&[(12, "libnvJitLink.so.13")]),
+        .opens_later(&[(12, "libnvJitLink.so.12"), (12, "libnvJitLink.so.13")]),
     WINDOWS.names(&[Name::versioned("cusparse64_#.dll", 11, 12)]).opens_later(&[(12, "nvJitLink_130_0.dll")]),
 ))
 .version(|library| property(library, "cusparseGetProperty"));

@@ -101,6 +101,15 @@ mod peers {
     use super::*;
 
     #[test]
+    fn cublas_gets_the_cublaslt_of_its_own_install() {
+        let mut world = World::new(&CUFFT);
+        let own = cublas(&world, "site", 12).with_file_name("libcublasLt.so.12");
+        world.write("kit/libcublasLt.so.12", &fixture("PLAIN"));
+        world.set("PYTHONPATH", &["site"]).set(LOADER_PATH, &["kit"]);
+        world.run(&[&"toolkit", &"12", &"cuBLAS", &"maps"]).prints(own).omits("kit/");
+    }
+
+    #[test]
     fn cudnn_gets_no_part_of_another_install() {
         let mut world = World::new(&CUFFT);
         let (lt, _) =
