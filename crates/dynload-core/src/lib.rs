@@ -35,6 +35,10 @@ mod process;
 #[doc(hidden)]
 pub mod testing;
 
+// The pages' examples need the vendor crates, so `dynload-tests` compiles them.
+#[cfg(all(doc, not(doctest)))]
+pub mod manual;
+
 pub use error::{Attempt, Error, ErrorKind};
 pub use finder::{Finder, Found};
 pub use loaded::Loaded;

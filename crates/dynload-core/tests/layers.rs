@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 16] = [
+const LAYERS: [&str; 17] = [
     "model",
     "os",
     "host",
@@ -20,6 +20,7 @@ const LAYERS: [&str; 16] = [
     "macros",
     "process",
     "testing",
+    "manual",
 ];
 
 fn files(path: &Path) -> Vec<PathBuf> {
@@ -41,7 +42,11 @@ fn sources() -> Vec<(PathBuf, usize, String)> {
         let code: Vec<_> = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
         (below, layer, code.join("\n"))
     };
-    files(&src).into_iter().filter(|file| !file.ends_with("lib.rs")).map(source).collect()
+    files(&src)
+        .into_iter()
+        .filter(|file| !file.ends_with("lib.rs") && !file.ends_with("links.md"))
+        .map(source)
+        .collect()
 }
 
 /// The items at the crate's root that code names. What a macro names as `$crate` is its user's import.
