@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use dynload_core::vendor::{Install, Os, defining, global_definer, module_named};
 
-use crate::layers::{GNU, GNU_ENTRY, INTEL, INTEL_ENTRY, Layer};
+use crate::layers::{GNU, INTEL, INTEL_ENTRY, Layer};
 use crate::problem::Problem;
 
 /// What both OpenMP layers ask of a runtime while they share out work.
@@ -82,7 +82,8 @@ pub(crate) fn global_runtime(layer: &Layer) -> Result<Option<PathBuf>, Problem> 
 }
 
 /// Whether a loaded runtime is GNU's own, whose threads a forked child waits for in vain.
+#[cfg(target_os = "linux")]
 pub(crate) fn is_gnus(runtime: &Path) -> bool {
     let defines = |symbol| defining(symbol).iter().any(|file| file == runtime);
-    defines(GNU_ENTRY) && !defines(INTEL_ENTRY)
+    defines(crate::layers::GNU_ENTRY) && !defines(INTEL_ENTRY)
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::Version;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(windows, allow(dead_code))]
 pub(crate) enum Refusal {
     Absent,
     /// With the system's error number.
@@ -55,6 +56,7 @@ pub(crate) enum Refusal {
 
 /// What keeps a process from loading a file that is itself valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(windows, allow(dead_code))]
 pub(crate) enum Cause {
     StaticProgram,
     ForkedWhileLoading,

@@ -123,8 +123,11 @@ impl Search {
             }
         }
         let real = known_as();
-        self.seen.insert(os::path_from(file_name(&candidate.path)));
-        self.seen.insert(os::path_from(file_name(&real)));
+        // Asked for this name, the loader would meet the same file, unless it is one that it passes over.
+        if !refusal.is_some_and(Refusal::is_skipped_by_loader) {
+            self.seen.insert(os::path_from(file_name(&candidate.path)));
+            self.seen.insert(os::path_from(file_name(&real)));
+        }
         // A file that was refused for its place, or as it was loaded, may be valid when reached another way.
         if refusal.is_none() || candidate.access == Access::File {
             self.seen.insert(real);
