@@ -6,6 +6,7 @@ mod checker;
 mod constants;
 mod exports;
 mod libraries;
+mod manual;
 mod project;
 mod random;
 mod records;

@@ -100,28 +100,45 @@ impl Project {
     /// crate depends on nothing but the core.
     #[track_caller]
     pub fn run(&self, library: &Path, statements: &str) {
-        let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+        let program = self.build(&["dynload-core"], &MAIN.replace("STATEMENTS", statements));
+        succeed(Command::new(program).arg(library));
+    }
+
+    /// Builds the crate as a program that depends on some of the workspace's crates.
+    #[track_caller]
+    pub fn build(&self, crates: &[&str], main: &str) -> PathBuf {
         // Tests share one directory, so that the core is compiled once.
         let name = format!("user{}", self.dir.path().file_name().unwrap().display()).replace('.', "-");
-        let core = toml::Value::from(workspace.join("crates/dynload-core").to_str().unwrap());
-        self.write("Cargo.toml", format!("[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[dependencies]\ndynload-core.path = {core}"));
-        fs::copy(workspace.join("Cargo.lock"), self.path("Cargo.lock")).unwrap();
-        self.write("src/main.rs", MAIN.replace("STATEMENTS", statements));
+        let mut manifest =
+            format!("[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[dependencies]\n");
+        for name in crates {
+            let path = toml::Value::from(workspace().join("crates").join(name).to_str().unwrap());
+            manifest += &format!("{name}.path = {path}\n");
+        }
+        self.write("Cargo.toml", manifest);
+        fs::copy(workspace().join("Cargo.lock"), self.path("Cargo.lock")).unwrap();
+        self.write("src/main.rs", main);
         let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("sixth-crates");
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["run", "--quiet", "--offline", "--target-dir"]).arg(&target).arg("--").arg(library);
-        succeed(
-            cargo
-                .current_dir(self.dir.path())
-                .envs([("CARGO_INCREMENTAL", "0"), ("CARGO_PROFILE_DEV_DEBUG", "false")]),
-        );
+        cargo
+            .args(["build", "--quiet", "--offline", "--target-dir"])
+            .arg(&target)
+            .current_dir(self.dir.path());
+        succeed(cargo.envs([("CARGO_INCREMENTAL", "0"), ("CARGO_PROFILE_DEV_DEBUG", "false")]));
+        // A copy made by this process could be open for writing in another test's child, and then not run.
+        succeed(Command::new("cp").arg(target.join("debug").join(&name)).arg(self.path("program")));
         let built = ["debug", "debug/deps"]
             .into_iter()
             .flat_map(|dir| fs::read_dir(target.join(dir)).unwrap().flatten());
         let is_ours =
             |file: &fs::DirEntry| file.file_name().to_string_lossy().replace('_', "-").starts_with(&name);
         built.filter(is_ours).for_each(|file| fs::remove_file(file.path()).unwrap());
+        self.path("program")
     }
+}
+
+pub fn workspace() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
 const MAIN: &str = r#"
