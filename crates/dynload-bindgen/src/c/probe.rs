@@ -105,7 +105,9 @@ pub(super) fn ask(
     }
     for (i, name) in names.iter().enumerate() {
         if let Some(EvaluationResult::String(text)) = get("text", i).and_then(|it| it.evaluate()) {
-            let constant = get("value", i).and_then(|it| constant(it, get("string", i), get("address", i)));
+            // A `static const` string cannot initialise another array, so its own declaration is evaluated.
+            let own = declared.values.get(*name).copied().filter(|it| is_string(*it));
+            let constant = get("value", i).and_then(|it| constant(it, get("string", i).or(own), get("address", i)));
             answers
                 .expansions
                 .insert((*name).into(), Expansion { text: text.to_string_lossy().into(), constant });
@@ -133,6 +135,12 @@ fn is_expression(unit: &Unit<'_>, name: &str, verdicts: &mut HashMap<String, boo
     verdict
 }
 
+fn is_string(variable: Entity<'_>) -> bool {
+    let ty = variable.get_type().map(|ty| ty.get_canonical_type());
+    let unit = ty.and_then(|ty| ty.get_pointee_type().or(ty.get_element_type()));
+    unit.is_some_and(|it| it.get_sizeof() == Ok(1)) && matches!(variable.evaluate(), Some(EvaluationResult::String(_)))
+}
+
 fn constant(plain: Entity<'_>, string: Option<Entity<'_>>, address: Option<Entity<'_>>) -> Option<Constant> {
     let ty = plain.get_type()?;
     let kind = kind_of(ty);
@@ -140,7 +148,8 @@ fn constant(plain: Entity<'_>, string: Option<Entity<'_>>, address: Option<Entit
         (Kind::Pointer, Some(string)) => {
             let EvaluationResult::String(text) = string.evaluate()? else { return None };
             // libclang cuts a string at its first zero.
-            let is_whole = string.get_type()?.get_sizeof().ok()? == text.as_bytes_with_nul().len();
+            let array = string.get_type()?.get_canonical_type();
+            let is_whole = array.get_size().is_none_or(|size| size == text.as_bytes_with_nul().len());
             is_whole.then_some(Value::Text(text))?
         }
         (Kind::Other | Kind::Integer { bits: 65.., .. }, _) => return None,

@@ -34,6 +34,7 @@ fn a_constant_keeps_its_value_or_a_warning_names_it() {
         #define OWN_LONG 1.0L
         enum { UNNAMED = -4, V_TYPED };
         static const uint16_t DECLARED = 9;
+        static const char ARRAY[] = "a", *const POINTER = "p";
         int v_is_copy(destructor it, stream_t stream);"#;
     let keys = "macro_headers = ['v.h']\nconstants = [['V_.*', 'unsigned'], ['CAST_.*', '(unsigned)'], ['OWN_.*', 'auto']]";
     let project = Project::of_header(header, keys);
@@ -53,7 +54,7 @@ fn a_constant_keeps_its_value_or_a_warning_names_it() {
         r#"assert_eq!([V_FITS, V_WHOLE, V_ALL, V_AFTER, CAST_HALF, CAST_ALL], [7, 2, u32::MAX, 8, 2, u32::MAX]);
         assert_eq!((V_NEGATIVE, V_HALF, V_LARGE, V_TEXT), (-1.0f64, 2.5f64, 1u64 << 32, c"a\xff"));
         assert_eq!((OWN_WIDE, OWN_MAX, OWN_MODE, OWN_FLOAT), (1u64 << 40, u64::MAX, FAST, 0.5f32));
-        assert_eq!((UNNAMED, DECLARED), (-4i32, 9u16));
+        assert_eq!((UNNAMED, DECLARED, ARRAY, POINTER), (-4i32, 9u16, c"a", c"p"));
         assert_eq!(v_is_copy(OWN_COPY(), OWN_STREAM), 1);"#,
     );
 }

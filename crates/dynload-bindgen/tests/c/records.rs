@@ -90,6 +90,7 @@ fn types_that_rust_lacks_are_stored_right_and_never_passed() {
         #include <stdarg.h>
         struct listed { char a; va_list b; };
         void v_listed(struct listed *a, va_list *b, va_list c);
+        void v_rows(int n, double rows[n][n]);
         typedef float four __attribute__((vector_size(16)));
         struct stored { char a; four b; _Atomic int c; _Atomic long long d; };
         struct alone { long double value; };

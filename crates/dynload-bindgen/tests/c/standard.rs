@@ -53,7 +53,7 @@ fn standard_types_and_values_are_each_targets_own() {
         enum v_codes {{ V_AGAIN = -EAGAIN }}; void v_codes_of(enum v_codes it);
         static inline int year(time_t t) {{\n#define V_INSIDE 1\n return localtime(&t)->tm_year; }}
         #define V_PATH FILENAME_MAX\n#define V_LONG LONG_MIN\n#define V_FORMAT PRIu64\n#define V_SMALL FLT_EPSILON
-        #define V_OFFSET offsetof(struct iso, member9)\n",
+        #define V_NONE NULL\n#define V_OFFSET offsetof(struct iso, member9)\n",
         includes(POSIX),
         includes(ISO_C),
     );
@@ -63,7 +63,7 @@ fn standard_types_and_values_are_each_targets_own() {
     let alone = project.bindings();
     project.releases[0].include.push("/usr/include".into());
     let warnings = project.generate();
-    assert!(!warnings.contains("will not compile"), "{warnings}");
+    assert_eq!(warnings, "");
     assert_eq!(project.bindings(), alone);
     project.check();
     project.run(

@@ -8,6 +8,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
+use clang::diagnostic::{Diagnostic, Severity};
 use clang::{Clang, Entity, Index, TypeKind};
 use regex::Regex;
 
@@ -48,7 +49,7 @@ const WINDOWS_BASICS: &str = "windows.h minwindef.h windef.h minwinbase.h guidde
     ws2tcpip.h ws2ipdef.h in6addr.h inaddr.h _socket_types.h _fd_types.h _ip_types.h _bsd_types.h _timeval.h";
 
 /// More files of the Windows API, of which they use only the types.
-const WINDOWS_TYPES: [&str; 5] = ["_xmitfile.h", "fileapi.h", "synchapi.h", "mswsock.h", "wincon.h"];
+const WINDOWS_TYPES: [&str; 6] = ["_xmitfile.h", "fileapi.h", "synchapi.h", "mswsock.h", "wincon.h", "wincontypes.h"];
 
 /// Macros that change what the headers declare: a condition, and the definitions that meet it.
 const SETTINGS: [(&str, &[&str]); 4] = [
@@ -187,9 +188,12 @@ fn declared(
     for header in WINDOWS_API.into_iter().chain(HEADERS.split(' ')) {
         let parsed = unit::parse(index, &format!("#include <{header}>"), arguments)?;
         // The intrinsics' headers belong to a newer clang than ours, which lacks some of their built-ins.
-        let files =
-            unit::errors(&parsed).into_iter().map(|error| error.get_location().get_expansion_location().file);
-        if files.into_iter().all(|file| file.is_some_and(|it| has_intrinsics(&it.get_path()))) {
+        // A fatal error is never harmless, since clang reports no other after it.
+        let is_harmless = |error: &Diagnostic<'_>| {
+            let file = error.get_location().get_expansion_location().file;
+            error.get_severity() < Severity::Fatal && file.is_some_and(|it| has_intrinsics(&it.get_path()))
+        };
+        if unit::errors(&parsed).iter().all(is_harmless) {
             visible.push((header, entities(&Unit::new(&parsed)).into_keys().collect::<BTreeSet<_>>()));
         }
     }

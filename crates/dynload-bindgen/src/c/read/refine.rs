@@ -222,6 +222,11 @@ impl<'tu> Walk<'_, '_, 'tu> {
             name_of(ty).is_some_and(|name| !names::is_built_in(&name) && !name.starts_with("__Bindgen"));
         match (&mut *ty, c_type.get_kind(), inner) {
             _ if is_foreign => {}
+            // bindgen takes the rows of `double a[n][n]` for pointers.
+            (Type::Ptr(syn::TypePtr { elem, .. }), TypeKind::VariableArray, Some(element)) => {
+                self.ty(elem, element, name);
+                *ty = parse_quote!([#elem; 0]);
+            }
             (_, TypeKind::LongDouble, _) => *ty = parse_quote!(c_longdouble),
             (_, _, Some(part)) if signature::is_complex(c_type) => {
                 let mut rust = wrapped(ty).cloned().unwrap_or_else(|| ty.clone());
