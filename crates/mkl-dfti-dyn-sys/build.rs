@@ -1,7 +1,9 @@
-//! Generates the bindings if `buildtime-bindgen` is on. Otherwise the checked-in ones serve.
+//! Serves the features `buildtime-bindgen` and `drop-in`, and does nothing without them.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     #[cfg(feature = "buildtime-bindgen")]
     dynload_bindgen::build_script();
+    #[cfg(feature = "drop-in")]
+    dynload_drop_in::satisfy_linker("mkl_rt").expect("cannot write the empty archive");
 }

@@ -11,6 +11,9 @@ use crate::sdk::Sdk;
 use crate::shell::{Run, cargo};
 use crate::{abi, bindgen};
 
+/// Selects the tests of drop-in linking. In a run with others, Cargo would give those the feature too.
+pub const DROP_IN: &str = "--package dynload-drop-in --package dynload-drop-in-tests --features drop-in";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Also run the slow tests (`extra_*`), which fetch 2 GB more
@@ -31,12 +34,17 @@ pub fn run(sdk: Sdk<'_>, args: &Args) -> Result<()> {
             sdk.fetch(id)?;
         }
     }
-    let mut test = cargo("test --no-fail-fast");
-    if args.cargo.is_empty() {
-        bindgen::run(sdk, &bindgen::Args { only: None, check: true })?;
-        abi::run(sdk)?;
-        test.arg("--workspace");
+    if !args.cargo.is_empty() {
+        return test(sdk, args, "");
     }
+    bindgen::run(sdk, &bindgen::Args { only: None, check: true })?;
+    abi::run(sdk)?;
+    test(sdk, args, "--workspace")?;
+    test(sdk, args, DROP_IN)
+}
+
+fn test(sdk: Sdk<'_>, args: &Args, selection: &str) -> Result<()> {
+    let mut test = cargo(&format!("test --no-fail-fast {selection}"));
     test.args(&args.cargo).args(["--", "--include-ignored"]);
     for (wanted, prefix) in [(args.extra, "extra_"), (args.gpu, "gpu_")] {
         if !wanted {

@@ -107,6 +107,40 @@ pub struct Module {
     /// More paragraphs for a function's documentation. Every match counts.
     #[serde(default)]
     pub notes: Vec<(Pattern, String)>,
+    /// Present if the crate has the feature `drop-in`.
+    pub drop_in: Option<DropIn>,
+}
+
+/// How a linked call fails if the library or the function is absent. The strings are Rust.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DropIn {
+    /// The type of the library's status.
+    pub status: String,
+    /// The status if the library cannot be loaded.
+    pub absent: String,
+    /// The status if the library is loaded and lacks the function, if not `absent`.
+    pub missing: Option<String>,
+    /// The parameters that point to where a status goes.
+    pub status_parameter: Option<Pattern>,
+    /// The bodies of the functions that fail in another way. The first match holds.
+    #[serde(default)]
+    pub fallbacks: Vec<(Pattern, String)>,
+    /// Those of the module's `extensions` that some libraries export, so that code may link to them.
+    pub extensions: Option<Pattern>,
+}
+
+impl DropIn {
+    /// The parameter through which a function reports its status.
+    pub(crate) fn status_parameter_of<'a>(&self, function: &'a syn::TypeFnPtr) -> Option<&'a syn::Ident> {
+        let mut names = function.inputs.iter().filter_map(|input| Some(&input.name.as_ref()?.0));
+        names.find(|name| matches(&self.status_parameter, &name.to_string()))
+    }
+
+    fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        let single = [&self.status_parameter, &self.extensions].into_iter().flatten();
+        single.chain(self.fallbacks.iter().map(|(pattern, _)| pattern))
+    }
 }
 
 /// A Cargo feature for what the newest headers declare only when a macro is defined.
@@ -215,6 +249,7 @@ impl Module {
         ];
         let patterns = (single.into_iter().filter_map(|(key, pattern)| Some((key, pattern.as_ref()?))))
             .chain(lists.into_iter().flat_map(|(key, pairs)| pairs.iter().map(move |pair| (key, &pair.0))))
+            .chain(self.drop_in.iter().flat_map(DropIn::patterns).map(|pattern| ("drop_in", pattern)))
             .chain(self.parameters.iter().map(|pair| ("parameters", &pair.0)))
             .chain(self.retype.iter().flat_map(|rule| [("retype", &rule.functions), ("retype", &rule.at)]));
         patterns.filter(|(_, it)| !it.has_matched.get()).map(|(key, it)| (key, it.source.as_str())).collect()

@@ -7,10 +7,11 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::{path_of, plain, verdict};
-use crate::shell::Run;
+use crate::shell::{Run, cargo};
 
 const TIMES: i64 = 100_000;
 const MOST_EXTRA: i64 = 3;
+const MOST_EXTRA_FOR_DROP_IN: i64 = 2;
 
 pub fn count_instructions(stubs: &Path) -> Result<()> {
     for (function, peers) in
@@ -28,6 +29,20 @@ pub fn count_instructions(stubs: &Path) -> Result<()> {
         }
         println!("; target {MOST_EXTRA}, and fewer than the peers: {}", verdict(met));
     }
+    count_drop_in(stubs)
+}
+
+/// The same object file of C, linked to the library and to our jump.
+fn count_drop_in(stubs: &Path) -> Result<()> {
+    cargo("build --release --package dynload-bench --features drop-in --bin drop_in").run()?;
+    let ours = instructions_per_call(|valgrind| {
+        valgrind.arg(path_of("drop_in")).env("CUFFT_DYN_PATH", stubs);
+    })?;
+    let extra = ours - per_call(stubs, "cufft", "c")?;
+    println!(
+        "Instructions beyond C's call through the PLT: drop-in {extra}; target {MOST_EXTRA_FOR_DROP_IN}: {}",
+        verdict(extra <= MOST_EXTRA_FOR_DROP_IN)
+    );
     Ok(())
 }
 

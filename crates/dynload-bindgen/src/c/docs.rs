@@ -6,7 +6,7 @@ use syn::{Attribute, parse_quote};
 
 use super::model::{Constants, Entry, Meaning, Model, Models, Name, meaning_of, name_of, number};
 use super::union::ByTarget;
-use crate::recipe::{Module, first_match, matches};
+use crate::recipe::{DropIn, Module, first_match, matches};
 
 /// Text as doc comments.
 pub(super) fn lines(text: &str) -> Vec<Attribute> {
@@ -60,10 +60,22 @@ fn of_export(
     if let Some(feature) = module.feature.as_ref().filter(|_| entry.needs_feature) {
         text += &format!("\n\nNeeds the feature `{}`.", feature.name);
     }
+    let drop_in = module.drop_in.as_ref().filter(|_| !matches(&module.extensions, name));
+    if drop_in.is_some_and(|rules| fails_in_silence(name, entry, rules)) {
+        text += "\n\nWith `drop-in`, a linked call does nothing if the library or this function is absent.";
+    }
     for (_, note) in module.notes.iter().filter(|(pattern, _)| matches(pattern, name)) {
         text += &format!("\n\n{note}");
     }
     text
+}
+
+/// Whether it is a function with no way to report a failure.
+fn fails_in_silence(name: &str, entry: &Entry, rules: &DropIn) -> bool {
+    let Meaning::Function(function) = &entry.meaning else { return false };
+    function.output == syn::ReturnType::Default
+        && rules.status_parameter_of(function).is_none()
+        && first_match(&rules.fallbacks, name).is_none()
 }
 
 /// What an enum or a status is, and its values.

@@ -61,6 +61,7 @@ pub(crate) fn generate(
         docs::describe_exports(&mut models, &recipe.name, &by_target, module);
         models
     };
+    emit::drop_in::warn_of_missing_jumps(&models, module, &mut warnings);
     let text = emit::file(&models, recipe, module)?;
     for (key, pattern) in module.unmatched().into_iter().filter(|_| !job.from_machine) {
         warnings

@@ -107,7 +107,8 @@ pub(super) fn ask(
         if let Some(EvaluationResult::String(text)) = get("text", i).and_then(|it| it.evaluate()) {
             // A `static const` string cannot initialise another array, so its own declaration is evaluated.
             let own = declared.values.get(*name).copied().filter(|it| is_string(*it));
-            let constant = get("value", i).and_then(|it| constant(it, get("string", i).or(own), get("address", i)));
+            let constant =
+                get("value", i).and_then(|it| constant(it, get("string", i).or(own), get("address", i)));
             answers
                 .expansions
                 .insert((*name).into(), Expansion { text: text.to_string_lossy().into(), constant });
@@ -138,7 +139,8 @@ fn is_expression(unit: &Unit<'_>, name: &str, verdicts: &mut HashMap<String, boo
 fn is_string(variable: Entity<'_>) -> bool {
     let ty = variable.get_type().map(|ty| ty.get_canonical_type());
     let unit = ty.and_then(|ty| ty.get_pointee_type().or(ty.get_element_type()));
-    unit.is_some_and(|it| it.get_sizeof() == Ok(1)) && matches!(variable.evaluate(), Some(EvaluationResult::String(_)))
+    unit.is_some_and(|it| it.get_sizeof() == Ok(1))
+        && matches!(variable.evaluate(), Some(EvaluationResult::String(_)))
 }
 
 fn constant(plain: Entity<'_>, string: Option<Entity<'_>>, address: Option<Entity<'_>>) -> Option<Constant> {

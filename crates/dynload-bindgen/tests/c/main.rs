@@ -4,6 +4,7 @@
 
 mod checker;
 mod constants;
+mod drop_in;
 mod exports;
 mod libraries;
 mod manual;

@@ -97,10 +97,12 @@ impl Project {
     }
 
     /// Runs Rust statements, in an `unsafe` block and with the bindings in scope, on a library. The
-    /// crate depends on nothing but the core.
+    /// crate depends on nothing but the core, and on the jumps if the bindings have any.
     #[track_caller]
     pub fn run(&self, library: &Path, statements: &str) {
-        let program = self.build(&["dynload-core"], &MAIN.replace("STATEMENTS", statements));
+        let jumps = self.bindings().contains("dynload_drop_in");
+        let crates: &[&str] = if jumps { &["dynload-core", "dynload-drop-in"] } else { &["dynload-core"] };
+        let program = self.build(crates, &MAIN.replace("STATEMENTS", statements));
         succeed(Command::new(program).arg(library));
     }
 
@@ -114,6 +116,9 @@ impl Project {
         for name in crates {
             let path = toml::Value::from(workspace().join("crates").join(name).to_str().unwrap());
             manifest += &format!("{name}.path = {path}\n");
+        }
+        if crates.contains(&"dynload-drop-in") {
+            manifest += "[features]\ndefault = ['drop-in']\ndrop-in = []\n";
         }
         self.write("Cargo.toml", manifest);
         fs::copy(workspace().join("Cargo.lock"), self.path("Cargo.lock")).unwrap();

@@ -1,6 +1,7 @@
 //! Writes the models of all targets as one Rust file.
 
 mod accessors;
+pub(super) mod drop_in;
 mod merge;
 mod symbols;
 mod traits;
@@ -61,5 +62,6 @@ pub(super) fn file(models: &Models, recipe: &Recipe, module: &Module) -> Result<
     let support: Vec<_> =
         SUPPORT.iter().filter(|(name, _)| text.contains(name) && is_used(name)).map(|it| it.1).collect();
     let heading = if support.is_empty() { String::new() } else { format!("{SUPPORT_HEADING}\n") };
-    Ok(format!("{BANNER}\n{text}{heading}{}", support.join("\n")))
+    let jumps = drop_in::module(&merger, module)?;
+    Ok(format!("{BANNER}\n{text}{jumps}{heading}{}", support.join("\n")))
 }

@@ -49,7 +49,8 @@ const WINDOWS_BASICS: &str = "windows.h minwindef.h windef.h minwinbase.h guidde
     ws2tcpip.h ws2ipdef.h in6addr.h inaddr.h _socket_types.h _fd_types.h _ip_types.h _bsd_types.h _timeval.h";
 
 /// More files of the Windows API, of which they use only the types.
-const WINDOWS_TYPES: [&str; 6] = ["_xmitfile.h", "fileapi.h", "synchapi.h", "mswsock.h", "wincon.h", "wincontypes.h"];
+const WINDOWS_TYPES: [&str; 6] =
+    ["_xmitfile.h", "fileapi.h", "synchapi.h", "mswsock.h", "wincon.h", "wincontypes.h"];
 
 /// Macros that change what the headers declare: a condition, and the definitions that meet it.
 const SETTINGS: [(&str, &[&str]); 4] = [
