@@ -107,8 +107,10 @@ fn build(Arguments { model, plan, ranges, fp16, timing_cache, setup }: Arguments
 
 fn show_progress(event: Progress<'_>) -> ControlFlow<()> {
     match event {
-        Progress::Start { phase, parent: None, .. } => note(phase),
-        Progress::Step { phase, step } => note(format_args!("  {phase}: step {} done", step + 1)),
+        Progress::Start { phase, parent: None, .. } => note(phase.escape_debug()),
+        Progress::Step { phase, step } => {
+            note(format_args!("  {}: step {} done", phase.escape_debug(), step + 1))
+        }
         _ => {}
     }
     ControlFlow::Continue(())

@@ -50,6 +50,8 @@ pub fn load_parser() -> Result<&'static Loaded, Error> {
 
 /// Loads TensorRT, and the plugin library of the same install. [`initLibNvInferPlugins`] does this by itself.
 ///
+/// For the lean runtime that is `libnvinfer_vc_plugin`, which lacks that function. [`register_plugins`] serves both.
+///
 /// # Errors
 /// As for [`load`], or if that install has no plugin library.
 pub fn load_plugins() -> Result<&'static Loaded, Error> {

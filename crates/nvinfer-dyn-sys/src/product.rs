@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+use dynload_core::vendor::printable;
+
 use crate::{Error, Loaded, Version};
 
 /// A library that implements TensorRT's interface. Where one place has several, the first of
@@ -64,5 +66,5 @@ impl fmt::Display for Product {
 pub(crate) fn describe() -> String {
     let Ok(library) = crate::load() else { return Product::Full.to_string() };
     let version = library.version().map(|version| format!(" {version}")).unwrap_or_default();
-    format!("{}{version} ({})", Product::of(library), library.path().display())
+    format!("{}{version} ({})", Product::of(library), printable(&library.path().display()))
 }

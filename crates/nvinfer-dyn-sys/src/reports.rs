@@ -147,10 +147,19 @@ pub(crate) fn with_detail(error: Error, detail: &str) -> Error {
     }
 }
 
-/// TensorRT's messages quote the names in a model, whose control characters must not reach a terminal.
 fn indented(text: &str) -> String {
-    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-    text.lines().map(|line| "\n  ".to_owned() + &line.chars().map(escape).collect::<String>()).collect()
+    text.lines().map(|line| format!("\n  {}", escaped(line))).collect()
+}
+
+/// TensorRT's messages quote paths and the names in a model, whose control characters must not reach a
+/// terminal. Only the line breaks and tabs with which it lays out a message stay.
+pub(crate) fn escaped(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let escape = |c: char| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.replace("\r\n", "\n").chars().map(escape).collect()
 }
 
 #[cfg(test)]

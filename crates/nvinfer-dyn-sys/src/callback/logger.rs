@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use dynload_core::vendor::log;
 
 use crate::object::contained;
-use crate::reports::{note_node, note_recovery, report, text};
+use crate::reports::{escaped, note_node, note_recovery, report, text};
 use crate::{Error, ILogger, Implemented, Severity, object::LoggerMethods};
 
 type Closure = dyn Fn(Severity, &str) + Send + Sync;
@@ -23,6 +23,7 @@ pub struct Logger(&'static Implemented<ILogger, Sink>);
 
 impl Logger {
     /// A logger that calls `sink`, from any thread. If `sink` panics, that message is dropped.
+    /// Control characters other than line breaks and tabs come as escapes, such as `\u{1b}`.
     ///
     /// # Errors
     /// If TensorRT cannot be loaded, or is a release that we do not know.
@@ -72,13 +73,15 @@ impl LoggerMethods for Sink {
     unsafe fn log(&self, severity: Severity, message: *const c_char) {
         // SAFETY: TensorRT passes a C string.
         let message = unsafe { text(message) }.unwrap_or_default();
-        if matches!(severity, Severity::kINTERNAL_ERROR | Severity::kERROR) {
+        // TensorRT 8 gives the reason why a factory fails with no driver only as a warning.
+        let is_error = matches!(severity, Severity::kINTERNAL_ERROR | Severity::kERROR);
+        if is_error || message.starts_with("CUDA initialization failure") {
             report(&message);
         } else {
             note_recovery(&message);
             note_node(&message);
         }
         // A lost message is no reason to fail the call that logged it.
-        contained(|| (self.0)(severity, &message));
+        contained(|| (self.0)(severity, &escaped(&message)));
     }
 }

@@ -69,8 +69,10 @@ fn parser_objection(copy: &Install, tensorrt: &Loaded) -> Option<String> {
 
 /// Up to 8 the plugin library links to cuBLAS and cuDNN, and the parser links to the plugin library.
 fn advice_for_8() -> Option<String> {
-    let tensorrt = crate::LIBRARY.loaded()?.install();
-    (tensorrt.major() == Some(8) && !tensorrt.files("*nvinfer_plugin*").is_empty()).then(|| {
+    let tensorrt = crate::LIBRARY.loaded()?;
+    let plugins =
+        tensorrt.install().files(if cfg!(windows) { "nvinfer_plugin*" } else { "libnvinfer_plugin*" });
+    (tensorrt.version()?.major == 8 && !plugins.is_empty()).then(|| {
         "install the cuBLAS 11 and cuDNN 8 that TensorRT 8's plugin library needs: \
          `pip install nvidia-cublas-cu11 \"nvidia-cudnn-cu11<9\"` (`-cu12` for a build for CUDA 12)"
             .into()

@@ -7,9 +7,9 @@ use std::ffi::CString;
 use std::fs;
 use std::path::Path;
 
-use crate::object::{MSVC, reference};
+use crate::object::{MSVC, maker_of, reference};
 use crate::reports::{take_node, text, with_detail};
-use crate::{Error, ErrorKind, IParser, IParserError, IParserRefitter, path, plugins};
+use crate::{Error, ErrorKind, INetworkDefinition, IParser, IParserError, IParserRefitter, path, plugins};
 
 /// A directory in which no file can be. Given no path, the parser would take a model's external
 /// weights from the current directory, or from beside the model before.
@@ -50,7 +50,7 @@ impl IParser {
         path: *const c_char,
     ) -> Result<bool, Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.explained(|| self.parse_raw(model, size, located(path).as_ptr())) }
+        unsafe { self.importing(|| self.parse_raw(model, size, located(path).as_ptr())) }
     }
 
     /// This is [`parse`](Self::parse) with no path, so a model that has external weights is an error.
@@ -68,7 +68,7 @@ impl IParser {
     #[doc = reference!(IParser::parseFromFile)]
     pub unsafe fn parseFromFile(&self, file: *const c_char, verbosity: i32) -> Result<bool, Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.explained(|| self.parseFromFile_raw(located(file).as_ptr(), verbosity)) }
+        unsafe { self.importing(|| self.parseFromFile_raw(located(file).as_ptr(), verbosity)) }
     }
 
     /// `path` is as for [`parse`](Self::parse).
@@ -87,7 +87,7 @@ impl IParser {
     #[doc = reference!(IParser::parseModelProto)]
     pub unsafe fn parseModelProto(&self) -> Result<bool, Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.explained(|| self.parseModelProto_raw()) }
+        unsafe { self.importing(|| self.parseModelProto_raw()) }
     }
 
     /// `path` is as for [`parse`](Self::parse).
@@ -116,6 +116,25 @@ impl IParser {
     ) -> Result<bool, Error> {
         // SAFETY: the caller's promise.
         unsafe { self.explained(|| self.supportsModelV2_raw(model, size, located(path).as_ptr())) }
+    }
+
+    /// Makes a call that adds a model to the network. The parser reports success for bytes that end
+    /// before any graph begins, as a web page or a file of zeros does when it is read as protobuf.
+    ///
+    /// # Safety
+    /// The parser and its network must be alive.
+    unsafe fn importing(&self, call: impl FnOnce() -> Result<bool, Error>) -> Result<bool, Error> {
+        // SAFETY: the caller's promise, and `createParser` notes the network as the parser's maker.
+        unsafe {
+            let parsed = self.explained(call)?;
+            match maker_of(self).map(|network| &*network.cast::<INetworkDefinition>()) {
+                Some(network) if network.getNbOutputs()? == 0 && network.getNbLayers()? == 0 => {
+                    let text = format_args!("the parser found no layer and no output: this is no ONNX model");
+                    Err(Error::new(ErrorKind::Failed, text))
+                }
+                _ => Ok(parsed),
+            }
+        }
     }
 
     /// Makes a call that parses, and adds the errors that the parser only keeps in its own list.

@@ -46,7 +46,18 @@ pub(crate) fn note_new(object: *const c_void, maker: Option<*const c_void>) {
     let (user, mut graph) = (object.addr(), graph());
     // An object that C++ deleted may have had this address.
     graph.needs.retain(|need| need.user != user && need.used != user);
-    graph.needs.extend(maker.map(|maker| Need { user, used: maker.addr(), reason: Reason::MadeBy }));
+    graph.needs.extend(maker.map(|maker| Need {
+        user,
+        used: maker.expose_provenance(),
+        reason: Reason::MadeBy,
+    }));
+}
+
+/// The object that made this one, if it has been noted.
+pub(crate) fn maker_of<T>(object: &T) -> Option<*const c_void> {
+    let (user, graph) = (ptr::from_ref(object).addr(), graph());
+    let need = graph.needs.iter().find(|need| (need.user, need.reason) == (user, Reason::MadeBy))?;
+    Some(ptr::with_exposed_provenance(need.used))
 }
 
 /// Keeps `used` for as long as `user` lives.

@@ -69,6 +69,28 @@ fn a_failure_is_told_and_leaves_the_old_plan_alone() {
 }
 
 #[test]
+#[cfg(unix)]
+#[ignore = "needs TensorRT-RTX"]
+fn control_characters_in_paths_and_in_a_model_are_printed_as_escapes() {
+    let scratch = tempfile::tempdir().unwrap();
+    let dir = scratch.path().join("a\x1b[2J\rb");
+    let model = onnx::write_with_weights(&dir, 1.0);
+    fs::remove_file(dir.join(onnx::WEIGHTS)).unwrap();
+    fs::write(dir.join("odd.onnx"), onnx::model("\x1b[2J")).unwrap();
+    // TensorRT itself is in a place with such a name too.
+    std::os::unix::fs::symlink(package("tensorrt-rtx-1.7"), dir.join("venv")).unwrap();
+    let absent = dir.join("absent");
+    for (model, plugin) in
+        [(&model, None), (&dir.join("odd.onnx"), None), (&absent, None), (&model, Some(&absent))]
+    {
+        let mut command = without_device("build_engine", "tensorrt-rtx-1.7");
+        command.env("VIRTUAL_ENV", dir.join("venv")).arg(model).arg(dir.join("plan")).arg("--verbose");
+        command.args(plugin.iter().flat_map(|plugin| [Path::new("--plugin"), plugin]));
+        run(&mut command).exits(1).complains("\\u{1b}[2J").omits("\x1b").omits("\r");
+    }
+}
+
+#[test]
 #[ignore = "needs TensorRT-RTX, and fetches a 90 MB model with curl"]
 fn extra_minilm_builds() {
     const MODEL: &str = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx";

@@ -17,6 +17,28 @@ fn a_runtime_with_no_driver_fails_in_tensorrts_words() {
 }
 
 #[test]
+#[ignore = "needs TensorRT's lean runtime"]
+fn the_lean_runtime_registers_the_plugins_of_its_own_library() {
+    let runtimes = ["tensorrt-lean-11", "tensorrt-lean-10"];
+    with_each(&runtimes[..if cfg!(windows) { 1 } else { 2 }], |_| {
+        let library = load_plugins().unwrap().path();
+        assert!(library.file_name().unwrap().to_string_lossy().contains("nvinfer_vc_plugin"), "{library:?}");
+        let logger = Logger::to_log().unwrap();
+        // SAFETY: the registry lives for ever, and the library is NVIDIA's.
+        unsafe {
+            let registry = &*getPluginRegistry();
+            let find = || registry.getCreator(c"ROIAlign_TRT".as_ptr(), c"2".as_ptr(), c"".as_ptr());
+            assert!(checked(find).is_err());
+            for _ in 0..2 {
+                assert!(register_plugins(logger).unwrap());
+                checked(find).unwrap();
+            }
+            load_plugin_library(library).unwrap();
+        }
+    });
+}
+
+#[test]
 #[ignore = "needs TensorRT-RTX"]
 fn an_absent_plugin_library_fails_only_its_own_call() {
     with_each(&["tensorrt-rtx-1.7"], |_| {
@@ -49,7 +71,11 @@ fn extra_tensorrt_8_registers_and_makes_its_plugins_with_no_driver() {
         assert_eq!(load().unwrap().version(), Some(Version::new(8, 5, 3)));
         assert_eq!(product().unwrap(), Product::Full);
         let logger = Logger::to_log().unwrap();
-        assert_says(&createInferBuilder(logger).unwrap_err(), ErrorKind::Failed, "CUDA");
+        assert_says(
+            &createInferBuilder(logger).unwrap_err(),
+            ErrorKind::Failed,
+            "CUDA initialization failure",
+        );
         // SAFETY: the logger, the registry and its creators live for ever. The plugin is ours.
         unsafe {
             let find = || {
@@ -71,5 +97,17 @@ fn extra_tensorrt_8_registers_and_makes_its_plugins_with_no_driver() {
                 c"ResizeNearest_TRT"
             );
         }
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs TensorRT 8.5.3"]
+fn extra_tensorrt_8_without_cublas_names_the_package_that_has_it() {
+    with_each(&["tensorrt-8"], |_| {
+        for error in [load_plugins(), load_parser()].map(Result::unwrap_err) {
+            assert!(error.to_string().contains("pip install nvidia-cublas-cu11"), "{error}");
+        }
+        assert!(!register_plugins(Logger::to_log().unwrap()).unwrap());
     });
 }

@@ -91,6 +91,23 @@ fn a_failed_parse_names_the_node_on_rtx() {
 
 #[test]
 #[ignore = "needs TensorRT-RTX"]
+fn a_file_that_is_no_model_is_an_error() {
+    with_each(&RTX, |_| {
+        for bytes in [&b"<html>404</html>"[..], &[0; 64], b"version https://git-lfs.github.com/spec/v1"] {
+            // SAFETY: the bytes have this size.
+            let parse =
+                |parser: &IParser| unsafe { parser.parse(bytes.as_ptr().cast(), bytes.len(), null()) };
+            let error = first_weight(parse).unwrap_err().to_string();
+            assert!(
+                error.contains("no ONNX model") || error.contains("kMODEL_DESERIALIZE_FAILED"),
+                "{error}"
+            );
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs TensorRT-RTX"]
 fn a_function_for_which_the_parser_finds_no_plugin_is_no_failure() {
     let model = onnx::with_function();
     // SAFETY: the model has this size.

@@ -59,7 +59,7 @@ fn gpu_a_shape_and_a_plan_that_are_refused_say_what_would_fit() {
         );
 
         // The plan now has the format's version and the release of another TensorRT.
-        (plan[4], plan[25]) = (plan[4] - 1, 4);
+        (plan[8], plan[33]) = (plan[8] - 1, 4);
         let error = Engine::load(Cursor::new(plan)).err().unwrap().to_string();
         assert!(error.contains("built by TensorRT 8.4.3, and 8.5.3 is loaded"), "{error}");
         Ok(())
