@@ -11,14 +11,9 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use cudarc::driver::{CudaContext, CudaStream, DevicePtr};
 use image::{ColorType, ImageFormat, ImageReader};
-use nvjpeg_dyn_sys::{
-    self as nvjpeg, NVJPEG_CSS_444, NVJPEG_CSS_UNKNOWN, NVJPEG_INPUT_RGBI, NVJPEG_MAX_COMPONENT,
-    NVJPEG_OUTPUT_RGBI, NVJPEG_OUTPUT_Y, nvjpegCreateSimple, nvjpegDecode, nvjpegDestroy, nvjpegEncodeImage,
-    nvjpegEncodeRetrieveBitstream, nvjpegEncoderParamsCreate, nvjpegEncoderParamsDestroy,
-    nvjpegEncoderParamsSetQuality, nvjpegEncoderParamsSetSamplingFactors, nvjpegEncoderStateCreate,
-    nvjpegEncoderStateDestroy, nvjpegGetImageInfo, nvjpegHandle, nvjpegImage_t, nvjpegJpegStateCreate,
-    nvjpegJpegStateDestroy, nvjpegStatus_t,
-};
+use nvjpeg_dyn_sys::{self as nvjpeg, *};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
 /// Decodes and encodes JPEG files on the GPU.
 #[derive(Parser)]
@@ -44,17 +39,24 @@ fn main() -> ExitCode {
 fn run() -> Result<()> {
     let (output, bytes) = match Command::parse() {
         Command::Decode { jpeg, picture } => {
-            let format = ImageFormat::from_path(&picture).context("name a .png, .ppm or .pgm file")?;
-            let bytes = decode(&jpeg, format).with_context(|| format!("cannot decode {}", jpeg.display()))?;
+            let format = ImageFormat::from_path(&picture).ok().filter(|format| *format != ImageFormat::Jpeg);
+            // `decode *.jpg` must not overwrite the second file.
+            let format = format.context("name a .png, .ppm or .pgm file to write")?;
+            let bytes = decode(&jpeg, format).with_context(|| format!("cannot decode {jpeg:?}"))?;
             (picture, bytes)
         }
         Command::Encode { picture, jpeg, quality } => {
+            // `encode *.png` must not overwrite the second picture.
+            ensure!(
+                ImageFormat::from_path(&jpeg).is_ok_and(|it| it == ImageFormat::Jpeg),
+                "name a .jpg file to write"
+            );
             let bytes = encode(&picture, quality.try_into()?);
-            (jpeg, bytes.with_context(|| format!("cannot encode {}", picture.display()))?)
+            (jpeg, bytes.with_context(|| format!("cannot encode {picture:?}"))?)
         }
     };
-    fs::write(&output, bytes).with_context(|| format!("cannot write {}", output.display()))?;
-    let _ = writeln!(io::stdout(), "wrote {}", output.display());
+    fs::write(&output, bytes).with_context(|| format!("cannot write {output:?}"))?;
+    let _ = writeln!(io::stdout(), "wrote {output:?}");
     Ok(())
 }
 
@@ -84,8 +86,14 @@ fn start() -> Result<(Arc<CudaStream>, Object<nvjpegHandle>)> {
     // SAFETY: this only opens the driver's library, without which cudarc would panic.
     ensure!(unsafe { cudarc::driver::sys::is_culib_present() }, "nvJPEG loads, but there is no CUDA driver");
     let stream = CudaContext::new(0).context("cannot use the GPU")?.new_stream()?;
-    // SAFETY: the pointer is valid for the write.
-    let library = Object::new(|handle| unsafe { nvjpegCreateSimple(handle) }, *nvjpegDestroy);
+    // Unless it is strict, nvJPEG reports success for a file that is cut short.
+    let flags = NVJPEG_FLAGS_BITSTREAM_STRICT;
+    // SAFETY: the pointer is valid for the write, and null allocators are the default ones.
+    let open = |backend| unsafe {
+        Object::new(|handle| nvjpegCreateEx(backend, null_mut(), null_mut(), flags, handle), *nvjpegDestroy)
+    };
+    // Most GPUs have no hardware decoder.
+    let library = open(NVJPEG_BACKEND_HARDWARE).or_else(|_| open(NVJPEG_BACKEND_DEFAULT));
     Ok((stream, library.context("nvJPEG cannot start on this GPU and driver")?))
 }
 
@@ -96,51 +104,52 @@ fn interleaved(address: u64, row: usize) -> nvjpegImage_t {
     image
 }
 
-/// Whether the picture's data reaches an end marker. nvJPEG reports success for half a file.
-fn is_whole(jpeg: &[u8]) -> bool {
-    const START_OF_SCAN: u8 = 0xda;
-    // The segments before the scan are skipped, since a thumbnail in one has its own end marker.
-    let mut rest = jpeg.get(2..);
-    loop {
-        rest = match rest {
-            Some([0xff, START_OF_SCAN, scan @ ..]) => return scan.windows(2).any(|pair| pair == b"\xff\xd9"),
-            Some(&[0xff, marker, high, low, ..]) if marker != 0xff => {
-                rest.and_then(|rest| rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..))
-            }
-            Some([_padding, after @ ..]) => Some(after),
-            _ => return false,
-        };
+/// nvJPEG takes any three channels for YCbCr, and would give wrong colours for RGB ones.
+fn colours(jpeg: &[u8]) -> Result<(nvjpegOutputFormat_t, ColorType)> {
+    let any_size = DecoderOptions::default().set_max_width(1 << 16).set_max_height(1 << 16);
+    let mut header = JpegDecoder::new_with_options(ZCursor::new(jpeg), any_size);
+    header.decode_headers().context("it is cut short or damaged")?;
+    match header.input_colorspace().context("it has no header")? {
+        ColorSpace::Luma => Ok((NVJPEG_OUTPUT_Y, ColorType::L8)),
+        ColorSpace::YCbCr => Ok((NVJPEG_OUTPUT_RGBI, ColorType::Rgb8)),
+        other => bail!("it is stored as {other:?}, and this example decodes only grey and YCbCr"),
     }
 }
 
 fn decode(path: &Path, format: ImageFormat) -> Result<Vec<u8>> {
     let jpeg = fs::read(path)?;
     ensure!(jpeg.starts_with(b"\xff\xd8"), "it is not a JPEG file");
-    ensure!(is_whole(&jpeg), "it is cut short or damaged");
+    let (output, colour) = colours(&jpeg)?;
     let (stream, library) = start()?;
-    let (data, length) = (jpeg.as_ptr(), jpeg.len());
+    let (handle, data, length, on) = (library.0, jpeg.as_ptr(), jpeg.len(), stream.cu_stream().cast());
 
-    let (mut components, mut sampling) = (0, NVJPEG_CSS_UNKNOWN);
-    let [mut widths, mut heights] = [[0; NVJPEG_MAX_COMPONENT]; 2];
-    // SAFETY: the arrays have room for every component.
+    let (mut width, mut height, mut refusal) = (0, 0, 0);
+    // SAFETY: the file has this length, and each result's pointer is valid for the write.
     unsafe {
-        let (widths, heights) = (widths.as_mut_ptr(), heights.as_mut_ptr());
-        nvjpegGetImageInfo(library.0, data, length, &mut components, &mut sampling, widths, heights).ok()?;
+        let parser = Object::new(|it| nvjpegJpegStreamCreate(handle, it), *nvjpegJpegStreamDestroy)?;
+        nvjpegJpegStreamParse(handle, data, length, 0, 0, parser.0)
+            .ok()
+            .context("it is cut short or damaged")?;
+        nvjpegJpegStreamGetFrameDimensions(parser.0, &mut width, &mut height).ok()?;
+        nvjpegDecodeBatchedSupported(handle, parser.0, &mut refusal).ok()?;
     }
-    let (width, height) = (u32::try_from(widths[0])?, u32::try_from(heights[0])?);
-    let (output, colour) = match components {
-        1 => (NVJPEG_OUTPUT_Y, ColorType::L8),
-        3 => (NVJPEG_OUTPUT_RGBI, ColorType::Rgb8),
-        _ => bail!("it has {components} channels, and this example decodes only grey and RGB"),
-    };
     let row = usize::try_from(width)? * usize::from(colour.bytes_per_pixel());
     let pixels = stream.alloc_zeros::<u8>(row * usize::try_from(height)?)?;
+    // The hardware does not wait for a stream's earlier work, such as the zeroing.
+    stream.synchronize()?;
 
     // SAFETY: the buffer holds the whole picture, and everything lives until the stream is idle.
     unsafe {
-        let state = Object::new(|state| nvjpegJpegStateCreate(library.0, state), *nvjpegJpegStateDestroy)?;
+        let state = Object::new(|it| nvjpegJpegStateCreate(handle, it), *nvjpegJpegStateDestroy)?;
         let mut image = interleaved(pixels.device_ptr(&stream).0, row);
-        nvjpegDecode(library.0, state.0, data, length, output, &mut image, stream.cu_stream().cast()).ok()?;
+        if refusal == 0 {
+            // The hardware is at its best with many files at once. This is a batch of one.
+            nvjpegDecodeBatchedInitialize(handle, state.0, 1, 1, output).ok()?;
+            nvjpegDecodeBatched(handle, state.0, &data, &length, &mut image, on).ok()?;
+        } else {
+            // The hardware takes no progressive file, for one.
+            nvjpegDecode(handle, state.0, data, length, output, &mut image, on).ok()?;
+        }
         stream.synchronize()?;
     }
     let pixels = stream.clone_dtoh(&pixels)?;

@@ -70,21 +70,26 @@ fn gpu_an_independent_decoder_reads_what_was_encoded() {
 
 #[test]
 #[ignore = "needs nvJPEG and an NVIDIA GPU"]
-fn gpu_a_jpeg_that_nvjpeg_refuses_is_a_message_and_no_picture() {
-    let (outcome, png) = convert("decode", b"\xff\xd8\xff\xda and then some text \xff\xd9", "out.png");
-    outcome.exits(1).complains("NVJPEG_STATUS_");
-    assert_eq!(png, None);
+fn gpu_a_jpeg_that_is_cut_short_is_a_message_and_no_picture() {
+    // A thumbnail has an end marker of its own.
+    let thumbnail = b"\xff\xd8\xff\xe1\0\x08\xff\xd8\xff\xda\xff\xd9";
+    for progressive in [false, true] {
+        let whole = jpeg(ColorType::Rgb, SamplingFactor::R_4_2_0, progressive);
+        for length in [3, 100, whole.len() / 2, whole.len() - 1] {
+            let (outcome, png) = convert("decode", &[thumbnail, &whole[2..length]].concat(), "out.png");
+            outcome.exits(1).complains("it is cut short");
+            assert_eq!(png, None);
+        }
+        convert("decode", &[thumbnail, &whole[2..], b"a trailer"].concat(), "out.png").0.exits(0);
+    }
 }
 
 #[test]
-fn a_jpeg_that_is_cut_short_is_a_message() {
-    let whole = jpeg(ColorType::Rgb, SamplingFactor::R_4_2_0, false);
-    let thumbnail = b"\xff\xd8\xff\xe1\0\x08\xff\xd8\xff\xda\xff\xd9";
-    for length in [3, 100, whole.len() / 2, whole.len() - 1] {
-        let cut = [thumbnail, &whole[2..length]].concat();
-        convert("decode", &cut, "out.png").0.exits(1).complains("it is cut short");
-    }
-    convert("decode", &[thumbnail, &whole[2..], b"a trailer"].concat(), "out.png").0.omits("cut short");
+fn a_jpeg_whose_channels_nvjpeg_would_take_for_others_is_refused() {
+    // Adobe's segment takes the place of JFIF's, and its last byte says that the channels are RGB.
+    let adobe = b"\xff\xd8\xff\xee\0\x0eAdobe\0\x64\0\0\0\0\0";
+    let rgb = [adobe, &jpeg(ColorType::Rgb, SamplingFactor::R_4_4_4, false)[20..]].concat();
+    convert("decode", &rgb, "out.png").0.exits(1).complains("it is stored as RGB");
 }
 
 #[test]
@@ -93,6 +98,12 @@ fn a_file_that_is_no_picture_is_a_message() {
         convert("decode", input, "out.png").0.exits(1).complains("it is not a JPEG file");
         convert("encode", input, "out.jpg").0.exits(1).complains("cannot encode");
     }
+}
+
+#[test]
+fn a_second_input_is_not_taken_for_the_output() {
+    convert("decode", b"", "second.jpg").0.exits(1).complains("name a .png");
+    convert("encode", b"", "second.png").0.exits(1).complains("name a .jpg");
 }
 
 #[test]
