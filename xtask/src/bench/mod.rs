@@ -35,6 +35,8 @@ enum Group {
     Gpu,
     /// Inference on TensorRT 8.5.3 beside C++. Needs a GPU, PyTorch, and 8.5.3's headers in NVINFER_DYN_INCLUDE
     Inference,
+    /// JPEG files to labels beside PyTorch. Needs a GPU, and Python with what dynload-classify's README names
+    Pipeline,
 }
 
 pub fn run(sdk: Sdk<'_>, args: &Args) -> Result<()> {
@@ -62,6 +64,7 @@ pub fn run(sdk: Sdk<'_>, args: &Args) -> Result<()> {
             }
             Group::Gpu => program("gpu").env("LD_LIBRARY_PATH", &cuda).run()?,
             Group::Inference => tensorrt::time_inference(sdk)?,
+            Group::Pipeline => tensorrt::time_pipeline(sdk)?,
         }
     }
     Ok(())

@@ -53,6 +53,17 @@ pub fn time_inference(sdk: Sdk<'_>) -> Result<()> {
     plain(path_of("tensorrt")).arg(cxx).arg("infer").arg(plan).env("VIRTUAL_ENV", venv).run()
 }
 
+pub fn time_pipeline(sdk: Sdk<'_>) -> Result<()> {
+    let wheels = ["tensorrt-8", "cublas-11", "cudnn-8", "cudart-11", "nvjpeg-13.3"];
+    let venv = sdk.environment("pipeline-venv", &wheels)?;
+    cargo("build --release --package dynload-classify").run()?;
+    python("-B")
+        .arg(root().join("crates/dynload-classify/python/bench.py"))
+        .arg(path_of("classify"))
+        .env("VIRTUAL_ENV", venv)
+        .run()
+}
+
 /// Compiles the C++ side against a release's headers. Our stand-in serves for CUDA's.
 fn cxx_side(headers: &Path) -> Result<PathBuf> {
     let library = path_of("tensorrt-cxx.so");

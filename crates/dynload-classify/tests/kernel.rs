@@ -1,0 +1,62 @@
+//! The PTX that the program holds is that of the kernel's source.
+
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::path::Path;
+use std::ptr::{null, null_mut};
+use std::{env, fs};
+
+use libloading::Library;
+
+type Program = *mut c_void;
+type Create = unsafe extern "C" fn(
+    &mut Program,
+    *const c_char,
+    *const c_char,
+    i32,
+    *const c_void,
+    *const c_void,
+) -> i32;
+type Compile = unsafe extern "C" fn(Program, i32, *const *const c_char) -> i32;
+type GetSize = unsafe extern "C" fn(Program, &mut usize) -> i32;
+type GetText = unsafe extern "C" fn(Program, *mut u8) -> i32;
+
+/// Compiles for the oldest GPU that CUDA 12 serves, with no warning. NVRTC needs no GPU for it.
+fn compile(source: &str) -> String {
+    let dir = dynload_testkit::site("nvrtc-for-ptx").join("nvidia/cuda_nvrtc/lib");
+    let (source, mut program) = (CString::new(source).unwrap(), null_mut());
+    // SAFETY: these are the signatures in `nvrtc.h`, and each buffer has the size that NVRTC asks for.
+    unsafe {
+        // NVRTC opens the first by its name.
+        let [_builtins, nvrtc] = ["libnvrtc-builtins.so.11.8", "libnvrtc.so.11.2"]
+            .map(|name| Library::new(dir.join(name)).unwrap());
+        let create = nvrtc.get::<Create>("nvrtcCreateProgram").unwrap();
+        assert_eq!(create(&mut program, source.as_ptr(), c"resize.cu".as_ptr(), 0, null(), null()), 0);
+        let options = [c"-arch=compute_50", c"-std=c++17"].map(CStr::as_ptr);
+        let status = nvrtc.get::<Compile>("nvrtcCompileProgram").unwrap()(program, 2, options.as_ptr());
+        let text = |function: &str| {
+            let mut size = 0;
+            assert_eq!(nvrtc.get::<GetSize>(format!("{function}Size")).unwrap()(program, &mut size), 0);
+            let mut text = vec![0; size];
+            assert_eq!(nvrtc.get::<GetText>(function).unwrap()(program, text.as_mut_ptr()), 0);
+            CStr::from_bytes_until_nul(&text).unwrap().to_str().unwrap().to_owned()
+        };
+        assert_eq!((&*text("nvrtcGetProgramLog"), status), ("", 0));
+        text("nvrtcGetPTX")
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC 11.8"]
+fn the_ptx_is_up_to_date() {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/resize.ptx");
+    let ptx = compile(include_str!("../src/resize.cu"));
+    if env::var_os("UPDATE_PTX").is_some() {
+        fs::write(&file, &ptx).unwrap();
+    }
+    assert!(
+        fs::read_to_string(file).unwrap() == ptx,
+        "run `UPDATE_PTX=1 cargo xtask test -p dynload-classify`"
+    );
+}
