@@ -2399,3 +2399,566 @@ pub static cufftXtSetDistribution: dynload_core::Symbol<
     "cufftXtSetDistribution",
     |library| &TABLE.of(library).cufftXtSetDistribution,
 );
+#[cfg(feature = "drop-in")]
+mod drop_in {
+    use super::*;
+    fn failure_status() -> cufftResult {
+        if crate::LIBRARY.loaded().is_some() {
+            CUFFT_NOT_IMPLEMENTED
+        } else {
+            CUFFT_SETUP_FAILED
+        }
+    }
+    dynload_drop_in::jumps! {
+        #[through(cufftPlan1d)]
+        unsafe extern "system" fn cufftPlan1d(
+            _: *mut cufftHandle,
+            _: c_int,
+            _: cufftType,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftPlan2d)]
+        unsafe extern "system" fn cufftPlan2d(
+            _: *mut cufftHandle,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftPlan3d)]
+        unsafe extern "system" fn cufftPlan3d(
+            _: *mut cufftHandle,
+            _: c_int,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftPlanMany)]
+        unsafe extern "system" fn cufftPlanMany(
+            _: *mut cufftHandle,
+            _: c_int,
+            _: *mut c_int,
+            _: *mut c_int,
+            _: c_int,
+            _: c_int,
+            _: *mut c_int,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftMakePlan1d)]
+        unsafe extern "system" fn cufftMakePlan1d(
+            _: cufftHandle,
+            _: c_int,
+            _: cufftType,
+            _: c_int,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftMakePlan2d)]
+        unsafe extern "system" fn cufftMakePlan2d(
+            _: cufftHandle,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftMakePlan3d)]
+        unsafe extern "system" fn cufftMakePlan3d(
+            _: cufftHandle,
+            _: c_int,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftMakePlanMany)]
+        unsafe extern "system" fn cufftMakePlanMany(
+            _: cufftHandle,
+            _: c_int,
+            _: *mut c_int,
+            _: *mut c_int,
+            _: c_int,
+            _: c_int,
+            _: *mut c_int,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: c_int,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftMakePlanMany64)]
+        unsafe extern "system" fn cufftMakePlanMany64(
+            _: cufftHandle,
+            _: c_int,
+            _: *mut c_longlong,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: cufftType,
+            _: c_longlong,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetSizeMany64)]
+        unsafe extern "system" fn cufftGetSizeMany64(
+            _: cufftHandle,
+            _: c_int,
+            _: *mut c_longlong,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: cufftType,
+            _: c_longlong,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftEstimate1d)]
+        unsafe extern "system" fn cufftEstimate1d(
+            _: c_int,
+            _: cufftType,
+            _: c_int,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftEstimate2d)]
+        unsafe extern "system" fn cufftEstimate2d(
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftEstimate3d)]
+        unsafe extern "system" fn cufftEstimate3d(
+            _: c_int,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftEstimateMany)]
+        unsafe extern "system" fn cufftEstimateMany(
+            _: c_int,
+            _: *mut c_int,
+            _: *mut c_int,
+            _: c_int,
+            _: c_int,
+            _: *mut c_int,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: c_int,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftCreate)]
+        unsafe extern "system" fn cufftCreate(_: *mut cufftHandle) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetSize1d)]
+        unsafe extern "system" fn cufftGetSize1d(
+            _: cufftHandle,
+            _: c_int,
+            _: cufftType,
+            _: c_int,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetSize2d)]
+        unsafe extern "system" fn cufftGetSize2d(
+            _: cufftHandle,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetSize3d)]
+        unsafe extern "system" fn cufftGetSize3d(
+            _: cufftHandle,
+            _: c_int,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetSizeMany)]
+        unsafe extern "system" fn cufftGetSizeMany(
+            _: cufftHandle,
+            _: c_int,
+            _: *mut c_int,
+            _: *mut c_int,
+            _: c_int,
+            _: c_int,
+            _: *mut c_int,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: c_int,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetSize)]
+        unsafe extern "system" fn cufftGetSize(
+            _: cufftHandle,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftSetWorkArea)]
+        unsafe extern "system" fn cufftSetWorkArea(
+            _: cufftHandle,
+            _: *mut c_void,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftSetAutoAllocation)]
+        unsafe extern "system" fn cufftSetAutoAllocation(
+            _: cufftHandle,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftExecC2C)]
+        unsafe extern "system" fn cufftExecC2C(
+            _: cufftHandle,
+            _: *mut cufftComplex,
+            _: *mut cufftComplex,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftExecR2C)]
+        unsafe extern "system" fn cufftExecR2C(
+            _: cufftHandle,
+            _: *mut cufftReal,
+            _: *mut cufftComplex,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftExecC2R)]
+        unsafe extern "system" fn cufftExecC2R(
+            _: cufftHandle,
+            _: *mut cufftComplex,
+            _: *mut cufftReal,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftExecZ2Z)]
+        unsafe extern "system" fn cufftExecZ2Z(
+            _: cufftHandle,
+            _: *mut cufftDoubleComplex,
+            _: *mut cufftDoubleComplex,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftExecD2Z)]
+        unsafe extern "system" fn cufftExecD2Z(
+            _: cufftHandle,
+            _: *mut cufftDoubleReal,
+            _: *mut cufftDoubleComplex,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftExecZ2D)]
+        unsafe extern "system" fn cufftExecZ2D(
+            _: cufftHandle,
+            _: *mut cufftDoubleComplex,
+            _: *mut cufftDoubleReal,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftSetStream)]
+        unsafe extern "system" fn cufftSetStream(
+            _: cufftHandle,
+            _: cudaStream_t,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDestroy)]
+        unsafe extern "system" fn cufftDestroy(_: cufftHandle) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetVersion)]
+        unsafe extern "system" fn cufftGetVersion(_: *mut c_int) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetProperty)]
+        unsafe extern "system" fn cufftGetProperty(
+            _: libraryPropertyType,
+            _: *mut c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftSetPlanPropertyInt64)]
+        unsafe extern "system" fn cufftSetPlanPropertyInt64(
+            _: cufftHandle,
+            _: cufftProperty,
+            _: c_longlong,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetPlanPropertyInt64)]
+        unsafe extern "system" fn cufftGetPlanPropertyInt64(
+            _: cufftHandle,
+            _: cufftProperty,
+            _: *mut c_longlong,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftResetPlanProperty)]
+        unsafe extern "system" fn cufftResetPlanProperty(
+            _: cufftHandle,
+            _: cufftProperty,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtSetGPUs)]
+        unsafe extern "system" fn cufftXtSetGPUs(
+            _: cufftHandle,
+            _: c_int,
+            _: *mut c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtMalloc)]
+        unsafe extern "system" fn cufftXtMalloc(
+            _: cufftHandle,
+            _: *mut *mut cudaLibXtDesc,
+            _: cufftXtSubFormat,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtMemcpy)]
+        unsafe extern "system" fn cufftXtMemcpy(
+            _: cufftHandle,
+            _: *mut c_void,
+            _: *mut c_void,
+            _: cufftXtCopyType,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtFree)]
+        unsafe extern "system" fn cufftXtFree(_: *mut cudaLibXtDesc) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtSetWorkArea)]
+        unsafe extern "system" fn cufftXtSetWorkArea(
+            _: cufftHandle,
+            _: *mut *mut c_void,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptorC2C)]
+        unsafe extern "system" fn cufftXtExecDescriptorC2C(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptorR2C)]
+        unsafe extern "system" fn cufftXtExecDescriptorR2C(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptorC2R)]
+        unsafe extern "system" fn cufftXtExecDescriptorC2R(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptorZ2Z)]
+        unsafe extern "system" fn cufftXtExecDescriptorZ2Z(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptorD2Z)]
+        unsafe extern "system" fn cufftXtExecDescriptorD2Z(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptorZ2D)]
+        unsafe extern "system" fn cufftXtExecDescriptorZ2D(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtQueryPlan)]
+        unsafe extern "system" fn cufftXtQueryPlan(
+            _: cufftHandle,
+            _: *mut c_void,
+            _: cufftXtQueryType,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtSetCallback)]
+        unsafe extern "system" fn cufftXtSetCallback(
+            _: cufftHandle,
+            _: *mut *mut c_void,
+            _: cufftXtCallbackType,
+            _: *mut *mut c_void,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtClearCallback)]
+        unsafe extern "system" fn cufftXtClearCallback(
+            _: cufftHandle,
+            _: cufftXtCallbackType,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtSetCallbackSharedSize)]
+        unsafe extern "system" fn cufftXtSetCallbackSharedSize(
+            _: cufftHandle,
+            _: cufftXtCallbackType,
+            _: usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtSetJITCallback)]
+        unsafe extern "system" fn __cufftXtSetJITCallback_12_7(
+            _: cufftHandle,
+            _: *const c_char,
+            _: *const c_void,
+            _: usize,
+            _: cufftXtCallbackType,
+            _: *mut *mut c_void,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtSetJITCallback)]
+        unsafe extern "system" fn cufftXtSetJITCallback(
+            _: cufftHandle,
+            _: *const c_char,
+            _: *const c_void,
+            _: usize,
+            _: cufftXtCallbackType,
+            _: *mut *mut c_void,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtMakePlanMany)]
+        unsafe extern "system" fn cufftXtMakePlanMany(
+            _: cufftHandle,
+            _: c_int,
+            _: *mut c_longlong,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: cudaDataType,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: cudaDataType,
+            _: c_longlong,
+            _: *mut usize,
+            _: cudaDataType,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtGetSizeMany)]
+        unsafe extern "system" fn cufftXtGetSizeMany(
+            _: cufftHandle,
+            _: c_int,
+            _: *mut c_longlong,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: cudaDataType,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: cudaDataType,
+            _: c_longlong,
+            _: *mut usize,
+            _: cudaDataType,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExec)]
+        unsafe extern "system" fn cufftXtExec(
+            _: cufftHandle,
+            _: *mut c_void,
+            _: *mut c_void,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptor)]
+        unsafe extern "system" fn cufftXtExecDescriptor(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtSetWorkAreaPolicy)]
+        unsafe extern "system" fn cufftXtSetWorkAreaPolicy(
+            _: cufftHandle,
+            _: cufftXtWorkAreaPolicy,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtSetDistribution)]
+        unsafe extern "system" fn cufftXtSetDistribution(
+            _: cufftHandle,
+            _: *const cufftBox3d,
+            _: *const cufftBox3d,
+        ) -> cufftResult {
+            failure_status()
+        }
+    }
+}

@@ -660,3 +660,148 @@ pub static cufftDeviceDestroy: dynload_core::Symbol<
     "cufftDeviceDestroy",
     |library| &TABLE.of(library).cufftDeviceDestroy,
 );
+#[cfg(feature = "drop-in")]
+mod drop_in {
+    use super::*;
+    fn failure_status() -> cufftResult {
+        if crate::LIBRARY.loaded().is_some() {
+            crate::CUFFT_NOT_IMPLEMENTED
+        } else {
+            crate::CUFFT_SETUP_FAILED
+        }
+    }
+    dynload_drop_in::jumps! {
+        #[through(cufftDeviceGetVersion)]
+        unsafe extern "system" fn cufftDeviceGetVersion(_: *mut c_int) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetSemanticVersion)]
+        unsafe extern "system" fn cufftDeviceGetSemanticVersion(
+            _: *mut c_int,
+            _: *mut c_int,
+            _: *mut c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDescriptionCreate)]
+        unsafe extern "system" fn cufftDescriptionCreate(
+            _: *mut cufftDescriptionHandle,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDescriptionDestroy)]
+        unsafe extern "system" fn cufftDescriptionDestroy(
+            _: cufftDescriptionHandle,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDescriptionSetTraitInt64)]
+        unsafe extern "system" fn cufftDescriptionSetTraitInt64(
+            _: cufftDescriptionHandle,
+            _: cufftDescriptionTrait,
+            _: c_longlong,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDescriptionGetTraitInt64)]
+        unsafe extern "system" fn cufftDescriptionGetTraitInt64(
+            _: cufftDescriptionHandle,
+            _: cufftDescriptionTrait,
+            _: *mut c_longlong,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceCreate)]
+        unsafe extern "system" fn cufftDeviceCreate(
+            _: *mut cufftDeviceHandle,
+            _: usize,
+            _: *mut cufftDescriptionHandle,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceIsSupported)]
+        unsafe extern "system" fn cufftDeviceIsSupported(
+            _: cufftDeviceHandle,
+            _: cufftDescriptionHandle,
+            _: *mut bool,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetNumDeviceFunctions)]
+        unsafe extern "system" fn cufftDeviceGetNumDeviceFunctions(
+            _: cufftDeviceHandle,
+            _: cufftDescriptionHandle,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetDeviceFunctions)]
+        unsafe extern "system" fn cufftDeviceGetDeviceFunctions(
+            _: cufftDeviceHandle,
+            _: cufftDescriptionHandle,
+            _: usize,
+            _: *mut cufftDeviceFunctionHandle,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetDeviceFunctionTraitInt64)]
+        unsafe extern "system" fn cufftDeviceGetDeviceFunctionTraitInt64(
+            _: cufftDeviceHandle,
+            _: cufftDeviceFunctionHandle,
+            _: cufftDeviceFunctionTrait,
+            _: *mut c_longlong,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetDatabaseStrSize)]
+        unsafe extern "system" fn cufftDeviceGetDatabaseStrSize(
+            _: cufftDeviceHandle,
+            _: *mut usize,
+            _: cufftDeviceFunctionHandle,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetDatabaseStr)]
+        unsafe extern "system" fn cufftDeviceGetDatabaseStr(
+            _: cufftDeviceHandle,
+            _: usize,
+            _: *mut c_char,
+            _: cufftDeviceFunctionHandle,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetNumLTOIRs)]
+        unsafe extern "system" fn cufftDeviceGetNumLTOIRs(
+            _: cufftDeviceHandle,
+            _: *mut usize,
+            _: cufftDeviceFunctionHandle,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetLTOIRSizes)]
+        unsafe extern "system" fn cufftDeviceGetLTOIRSizes(
+            _: cufftDeviceHandle,
+            _: usize,
+            _: *mut usize,
+            _: cufftDeviceFunctionHandle,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetLTOIRs)]
+        unsafe extern "system" fn cufftDeviceGetLTOIRs(
+            _: cufftDeviceHandle,
+            _: usize,
+            _: *mut *mut c_char,
+            _: *mut cufftDeviceCodeContainer,
+            _: cufftDeviceFunctionHandle,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceDestroy)]
+        unsafe extern "system" fn cufftDeviceDestroy(
+            _: cufftDeviceHandle,
+        ) -> cufftResult {
+            failure_status()
+        }
+    }
+}

@@ -754,6 +754,8 @@ pub static DftiCreateDescriptor_d_md: dynload_core::Symbol<
 );
 /// In MKL 2021.4, 2022.2, 2025.3, 2026.2.
 /// See the [MKL reference](https://www.intel.com/content/www/us/en/docs/onemkl/developer-reference-c/2025-0/mkl-get-version.html).
+///
+/// With `drop-in`, a linked call gives zeros or an empty text if MKL is absent.
 pub static MKL_Get_Version: dynload_core::Symbol<
     unsafe extern "C" fn(ver: *mut MKLVersion),
 > = dynload_core::Symbol::new(
@@ -763,6 +765,8 @@ pub static MKL_Get_Version: dynload_core::Symbol<
 );
 /// In MKL 2021.4, 2022.2, 2025.3, 2026.2.
 /// See the [MKL reference](https://www.intel.com/content/www/us/en/docs/onemkl/developer-reference-c/2025-0/mkl-get-version-string.html).
+///
+/// With `drop-in`, a linked call gives zeros or an empty text if MKL is absent.
 pub static MKL_Get_Version_String: dynload_core::Symbol<
     unsafe extern "C" fn(buffer: *mut c_char, len: c_int),
 > = dynload_core::Symbol::new(
@@ -772,6 +776,8 @@ pub static MKL_Get_Version_String: dynload_core::Symbol<
 );
 /// In MKL 2021.4, 2022.2, 2025.3, 2026.2.
 /// See the [MKL reference](https://www.intel.com/content/www/us/en/docs/onemkl/developer-reference-c/2025-0/mkl-free-buffers.html).
+///
+/// With `drop-in`, a linked call does nothing if the library or this function is absent.
 pub static MKL_Free_Buffers: dynload_core::Symbol<unsafe extern "C" fn()> = dynload_core::Symbol::new(
     &crate::LIBRARY,
     "MKL_Free_Buffers",
@@ -779,6 +785,8 @@ pub static MKL_Free_Buffers: dynload_core::Symbol<unsafe extern "C" fn()> = dynl
 );
 /// In MKL 2021.4, 2022.2, 2025.3, 2026.2.
 /// See the [MKL reference](https://www.intel.com/content/www/us/en/docs/onemkl/developer-reference-c/2025-0/mkl-thread-free-buffers.html).
+///
+/// With `drop-in`, a linked call does nothing if the library or this function is absent.
 pub static MKL_Thread_Free_Buffers: dynload_core::Symbol<unsafe extern "C" fn()> = dynload_core::Symbol::new(
     &crate::LIBRARY,
     "MKL_Thread_Free_Buffers",
@@ -813,6 +821,8 @@ pub static MKL_realloc: dynload_core::Symbol<
 );
 /// In MKL 2021.4, 2022.2, 2025.3, 2026.2.
 /// See the [MKL reference](https://www.intel.com/content/www/us/en/docs/onemkl/developer-reference-c/2025-0/mkl-free.html).
+///
+/// With `drop-in`, a linked call does nothing if the library or this function is absent.
 pub static MKL_free: dynload_core::Symbol<unsafe extern "C" fn(ptr: *mut c_void)> = dynload_core::Symbol::new(
     &crate::LIBRARY,
     "MKL_free",
@@ -829,6 +839,8 @@ pub static MKL_Set_Num_Threads_Local: dynload_core::Symbol<
 );
 /// In MKL 2021.4, 2022.2, 2025.3, 2026.2.
 /// See the [MKL reference](https://www.intel.com/content/www/us/en/docs/onemkl/developer-reference-c/2025-0/mkl-set-num-threads.html).
+///
+/// With `drop-in`, a linked call does nothing if the library or this function is absent.
 pub static MKL_Set_Num_Threads: dynload_core::Symbol<unsafe extern "C" fn(nth: c_int)> = dynload_core::Symbol::new(
     &crate::LIBRARY,
     "MKL_Set_Num_Threads",
@@ -861,6 +873,8 @@ pub static MKL_Domain_Get_Max_Threads: dynload_core::Symbol<
 );
 /// In MKL 2021.4, 2022.2, 2025.3, 2026.2.
 /// See the [MKL reference](https://www.intel.com/content/www/us/en/docs/onemkl/developer-reference-c/2025-0/mkl-set-dynamic.html).
+///
+/// With `drop-in`, a linked call does nothing if the library or this function is absent.
 pub static MKL_Set_Dynamic: dynload_core::Symbol<
     unsafe extern "C" fn(bool_MKL_DYNAMIC: c_int),
 > = dynload_core::Symbol::new(
@@ -893,3 +907,169 @@ pub static MKL_Set_Threading_Layer: dynload_core::Symbol<
     "MKL_Set_Threading_Layer",
     |library| &TABLE.of(library).MKL_Set_Threading_Layer,
 );
+#[cfg(feature = "drop-in")]
+mod drop_in {
+    use super::*;
+    fn failure_status() -> Status {
+        DFTI_MKL_INTERNAL_ERROR
+    }
+    dynload_drop_in::jumps! {
+        #[through(DftiCreateDescriptor)]
+        unsafe extern "C" fn DftiCreateDescriptor(
+            _: *mut DFTI_DESCRIPTOR_HANDLE,
+            _: DFTI_CONFIG_VALUE,
+            _: DFTI_CONFIG_VALUE,
+            _: c_long,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiCopyDescriptor)]
+        unsafe extern "C" fn DftiCopyDescriptor(
+            _: DFTI_DESCRIPTOR_HANDLE,
+            _: *mut DFTI_DESCRIPTOR_HANDLE,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiCommitDescriptor)]
+        unsafe extern "C" fn DftiCommitDescriptor(_: DFTI_DESCRIPTOR_HANDLE) -> Status {
+            failure_status()
+        }
+        #[through(DftiComputeForward)]
+        unsafe extern "C" fn DftiComputeForward(
+            _: DFTI_DESCRIPTOR_HANDLE,
+            _: *mut c_void,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiComputeBackward)]
+        unsafe extern "C" fn DftiComputeBackward(
+            _: DFTI_DESCRIPTOR_HANDLE,
+            _: *mut c_void,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiSetValue)]
+        unsafe extern "C" fn DftiSetValue(
+            _: DFTI_DESCRIPTOR_HANDLE,
+            _: DFTI_CONFIG_PARAM,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiGetValue)]
+        unsafe extern "C" fn DftiGetValue(
+            _: DFTI_DESCRIPTOR_HANDLE,
+            _: DFTI_CONFIG_PARAM,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiFreeDescriptor)]
+        unsafe extern "C" fn DftiFreeDescriptor(
+            _: *mut DFTI_DESCRIPTOR_HANDLE,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiErrorMessage)]
+        unsafe extern "C" fn DftiErrorMessage(_: Status) -> *mut c_char {
+            c"Intel MKL is absent or cannot be used".as_ptr().cast_mut()
+        }
+        #[through(DftiErrorClass)]
+        unsafe extern "C" fn DftiErrorClass(
+            status: Status,
+            error_class: Status,
+        ) -> c_long {
+            (status == error_class).into()
+        }
+        #[through(DftiCreateDescriptor_s_1d)]
+        unsafe extern "C" fn DftiCreateDescriptor_s_1d(
+            _: *mut DFTI_DESCRIPTOR_HANDLE,
+            _: DFTI_CONFIG_VALUE,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiCreateDescriptor_s_md)]
+        unsafe extern "C" fn DftiCreateDescriptor_s_md(
+            _: *mut DFTI_DESCRIPTOR_HANDLE,
+            _: DFTI_CONFIG_VALUE,
+            _: c_long,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiCreateDescriptor_d_1d)]
+        unsafe extern "C" fn DftiCreateDescriptor_d_1d(
+            _: *mut DFTI_DESCRIPTOR_HANDLE,
+            _: DFTI_CONFIG_VALUE,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiCreateDescriptor_d_md)]
+        unsafe extern "C" fn DftiCreateDescriptor_d_md(
+            _: *mut DFTI_DESCRIPTOR_HANDLE,
+            _: DFTI_CONFIG_VALUE,
+            _: c_long,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(MKL_Get_Version)]
+        unsafe extern "C" fn MKL_Get_Version(ver: *mut MKLVersion) {
+            if !ver.is_null() {
+                unsafe { ver.write_bytes(0, 1) }
+            }
+        }
+        #[through(MKL_Get_Version_String)]
+        unsafe extern "C" fn MKL_Get_Version_String(buffer: *mut c_char, len: c_int) {
+            if !buffer.is_null() && len > 0 {
+                unsafe { buffer.write(0) }
+            }
+        }
+        #[through(MKL_Free_Buffers)]
+        unsafe extern "C" fn MKL_Free_Buffers() {}
+        #[through(MKL_Thread_Free_Buffers)]
+        unsafe extern "C" fn MKL_Thread_Free_Buffers() {}
+        #[through(MKL_malloc)]
+        unsafe extern "C" fn MKL_malloc(_: usize, _: c_int) -> *mut c_void {
+            core::ptr::null_mut()
+        }
+        #[through(MKL_calloc)]
+        unsafe extern "C" fn MKL_calloc(_: usize, _: usize, _: c_int) -> *mut c_void {
+            core::ptr::null_mut()
+        }
+        #[through(MKL_realloc)]
+        unsafe extern "C" fn MKL_realloc(ptr: *mut c_void, _: usize) -> *mut c_void {
+            core::ptr::null_mut()
+        }
+        #[through(MKL_free)]
+        unsafe extern "C" fn MKL_free(_: *mut c_void) {}
+        #[through(MKL_Set_Num_Threads_Local)]
+        unsafe extern "C" fn MKL_Set_Num_Threads_Local(_: c_int) -> c_int {
+            0
+        }
+        #[through(MKL_Set_Num_Threads)]
+        unsafe extern "C" fn MKL_Set_Num_Threads(_: c_int) {}
+        #[through(MKL_Get_Max_Threads)]
+        unsafe extern "C" fn MKL_Get_Max_Threads() -> c_int {
+            1
+        }
+        #[through(MKL_Domain_Set_Num_Threads)]
+        unsafe extern "C" fn MKL_Domain_Set_Num_Threads(_: c_int, _: c_int) -> c_int {
+            0
+        }
+        #[through(MKL_Domain_Get_Max_Threads)]
+        unsafe extern "C" fn MKL_Domain_Get_Max_Threads(_: c_int) -> c_int {
+            1
+        }
+        #[through(MKL_Set_Dynamic)]
+        unsafe extern "C" fn MKL_Set_Dynamic(_: c_int) {}
+        #[through(MKL_Get_Dynamic)]
+        unsafe extern "C" fn MKL_Get_Dynamic() -> c_int {
+            0
+        }
+        #[through(MKL_Set_Interface_Layer)]
+        unsafe extern "C" fn MKL_Set_Interface_Layer(_: c_int) -> c_int {
+            -1
+        }
+        #[through(MKL_Set_Threading_Layer)]
+        unsafe extern "C" fn MKL_Set_Threading_Layer(_: c_int) -> c_int {
+            -1
+        }
+    }
+}
