@@ -24,6 +24,7 @@ jobs:
           - cargo xtask test
           - cargo fmt --all --check
           - cargo clippy --workspace --all-targets --features dynload-bench/build -- --deny warnings
+          - cargo clippy --package dynload-drop-in-tests --package dynload-bench --all-targets --features drop-in -- --deny warnings
           - cargo xtask release
     steps:
       - uses: actions/checkout@v5

@@ -10,6 +10,7 @@ use super::{debian, saxpy};
 use crate::pins::Pins;
 use crate::sdk::Sdk;
 use crate::shell::{Run, target_dir};
+use crate::test::DROP_IN;
 
 /// One architecture, by the name that each tool has for it.
 struct Arm {
@@ -41,7 +42,9 @@ pub fn run_64(pins: &Pins) -> Result<()> {
     // This machine's ldconfig passes over Arm files.
     test(&["--skip", "ldconfig"])?;
     // Of the real libraries, only cuFFT and nvJPEG have Arm wheels.
-    test(&["--ignored", "each_release_loads", "exactly_the_exported", "the_real_nvjpeg"])
+    test(&["--ignored", "each_release_loads", "exactly_the_exported", "the_real_nvjpeg"])?;
+    let mut drop_in = cargo_for(&format!("test --no-fail-fast {DROP_IN}"), ARM64.rust)?;
+    ARM64.emulate_with_pocl(&mut drop_in)?.args(["--", "--include-ignored"]).run()
 }
 
 pub fn run_32() -> Result<()> {

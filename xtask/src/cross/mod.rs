@@ -58,6 +58,11 @@ fn check(pins: &Pins) -> Result<()> {
         let mut clippy = cargo_for(shared, target)?;
         clippy.args(pins.crates(None)?.into_iter().flat_map(|(name, _)| ["--package", name]));
         clippy.args(["--", "--deny", "warnings"]).run()?;
+        let linked = ["cufft", "mkl-dfti", "nvjpeg", "opencl"].map(|it| format!("--package={it}-dyn-sys"));
+        cargo_for("clippy --features drop-in", target)?
+            .args(linked)
+            .args(["--", "--deny", "warnings"])
+            .run()?;
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use super::toolchain::{cargo_for, setting, with_packages};
 use crate::pins::Pins;
 use crate::sdk::Sdk;
 use crate::shell::{Run, cargo, root, target_dir};
+use crate::test::DROP_IN;
 
 const TARGET: &str = "x86_64-pc-windows-gnu";
 
@@ -17,14 +18,18 @@ pub fn run(pins: &Pins) -> Result<()> {
     let sdk = Sdk::new(pins, "windows-x86_64");
     set_up_wine()?;
     let opencl = install_opencl(sdk)?;
-    saxpy::computes(under_wine(&mut cargo_for(saxpy::RUN, TARGET)?).env("VIRTUAL_ENV", opencl))?;
+    saxpy::computes(under_wine(&mut cargo_for(saxpy::RUN, TARGET)?).env("VIRTUAL_ENV", &opencl))?;
 
     build_msvc_mocks(Sdk::host(pins))?;
     let packages = "--package dynload-tests --package nvinfer-dyn-sys --package dynload-doctor";
-    under_wine(&mut with_packages(sdk, TARGET, packages)?)
-        .env("DYNLOAD_SDK", as_wine_sees(&sdk.dir()))
-        .args(["--", "--include-ignored", "--skip", "gpu_", "--skip", "extra_"])
-        .run()
+    let test = |command: &mut Command| {
+        under_wine(command)
+            .env("DYNLOAD_SDK", as_wine_sees(&sdk.dir()))
+            .args(["--", "--include-ignored", "--skip", "gpu_", "--skip", "extra_"])
+            .run()
+    };
+    test(&mut with_packages(sdk, TARGET, packages)?)?;
+    test(with_packages(sdk, TARGET, DROP_IN)?.env("VIRTUAL_ENV", opencl))
 }
 
 /// TensorRT's mock as DLLs with MSVC's ABI, which a test on this machine writes.
