@@ -2410,37 +2410,44 @@ mod drop_in {
         }
     }
     dynload_drop_in::jumps! {
-        #[through(cufftPlan1d)]
-        unsafe extern "system" fn cufftPlan1d(
-            _: *mut cufftHandle,
+        #[through(cufftCreate)]
+        unsafe extern "system" fn cufftCreate(_: *mut cufftHandle) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDestroy)]
+        unsafe extern "system" fn cufftDestroy(_: cufftHandle) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftEstimate1d)]
+        unsafe extern "system" fn cufftEstimate1d(
             _: c_int,
             _: cufftType,
             _: c_int,
+            _: *mut usize,
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftPlan2d)]
-        unsafe extern "system" fn cufftPlan2d(
-            _: *mut cufftHandle,
+        #[through(cufftEstimate2d)]
+        unsafe extern "system" fn cufftEstimate2d(
             _: c_int,
             _: c_int,
             _: cufftType,
+            _: *mut usize,
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftPlan3d)]
-        unsafe extern "system" fn cufftPlan3d(
-            _: *mut cufftHandle,
+        #[through(cufftEstimate3d)]
+        unsafe extern "system" fn cufftEstimate3d(
             _: c_int,
             _: c_int,
             _: c_int,
             _: cufftType,
+            _: *mut usize,
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftPlanMany)]
-        unsafe extern "system" fn cufftPlanMany(
-            _: *mut cufftHandle,
+        #[through(cufftEstimateMany)]
+        unsafe extern "system" fn cufftEstimateMany(
             _: c_int,
             _: *mut c_int,
             _: *mut c_int,
@@ -2451,7 +2458,149 @@ mod drop_in {
             _: c_int,
             _: cufftType,
             _: c_int,
+            _: *mut usize,
         ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftExecC2C)]
+        unsafe extern "system" fn cufftExecC2C(
+            _: cufftHandle,
+            _: *mut cufftComplex,
+            _: *mut cufftComplex,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftExecC2R)]
+        unsafe extern "system" fn cufftExecC2R(
+            _: cufftHandle,
+            _: *mut cufftComplex,
+            _: *mut cufftReal,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftExecD2Z)]
+        unsafe extern "system" fn cufftExecD2Z(
+            _: cufftHandle,
+            _: *mut cufftDoubleReal,
+            _: *mut cufftDoubleComplex,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftExecR2C)]
+        unsafe extern "system" fn cufftExecR2C(
+            _: cufftHandle,
+            _: *mut cufftReal,
+            _: *mut cufftComplex,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftExecZ2D)]
+        unsafe extern "system" fn cufftExecZ2D(
+            _: cufftHandle,
+            _: *mut cufftDoubleComplex,
+            _: *mut cufftDoubleReal,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftExecZ2Z)]
+        unsafe extern "system" fn cufftExecZ2Z(
+            _: cufftHandle,
+            _: *mut cufftDoubleComplex,
+            _: *mut cufftDoubleComplex,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetPlanPropertyInt64)]
+        unsafe extern "system" fn cufftGetPlanPropertyInt64(
+            _: cufftHandle,
+            _: cufftProperty,
+            _: *mut c_longlong,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetProperty)]
+        unsafe extern "system" fn cufftGetProperty(
+            _: libraryPropertyType,
+            _: *mut c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetSize)]
+        unsafe extern "system" fn cufftGetSize(
+            _: cufftHandle,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetSize1d)]
+        unsafe extern "system" fn cufftGetSize1d(
+            _: cufftHandle,
+            _: c_int,
+            _: cufftType,
+            _: c_int,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetSize2d)]
+        unsafe extern "system" fn cufftGetSize2d(
+            _: cufftHandle,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetSize3d)]
+        unsafe extern "system" fn cufftGetSize3d(
+            _: cufftHandle,
+            _: c_int,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetSizeMany)]
+        unsafe extern "system" fn cufftGetSizeMany(
+            _: cufftHandle,
+            _: c_int,
+            _: *mut c_int,
+            _: *mut c_int,
+            _: c_int,
+            _: c_int,
+            _: *mut c_int,
+            _: c_int,
+            _: c_int,
+            _: cufftType,
+            _: c_int,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetSizeMany64)]
+        unsafe extern "system" fn cufftGetSizeMany64(
+            _: cufftHandle,
+            _: c_int,
+            _: *mut c_longlong,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: cufftType,
+            _: c_longlong,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftGetVersion)]
+        unsafe extern "system" fn cufftGetVersion(_: *mut c_int) -> cufftResult {
             failure_status()
         }
         #[through(cufftMakePlan1d)]
@@ -2519,53 +2668,37 @@ mod drop_in {
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftGetSizeMany64)]
-        unsafe extern "system" fn cufftGetSizeMany64(
-            _: cufftHandle,
-            _: c_int,
-            _: *mut c_longlong,
-            _: *mut c_longlong,
-            _: c_longlong,
-            _: c_longlong,
-            _: *mut c_longlong,
-            _: c_longlong,
-            _: c_longlong,
-            _: cufftType,
-            _: c_longlong,
-            _: *mut usize,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftEstimate1d)]
-        unsafe extern "system" fn cufftEstimate1d(
+        #[through(cufftPlan1d)]
+        unsafe extern "system" fn cufftPlan1d(
+            _: *mut cufftHandle,
             _: c_int,
             _: cufftType,
             _: c_int,
-            _: *mut usize,
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftEstimate2d)]
-        unsafe extern "system" fn cufftEstimate2d(
+        #[through(cufftPlan2d)]
+        unsafe extern "system" fn cufftPlan2d(
+            _: *mut cufftHandle,
             _: c_int,
             _: c_int,
             _: cufftType,
-            _: *mut usize,
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftEstimate3d)]
-        unsafe extern "system" fn cufftEstimate3d(
+        #[through(cufftPlan3d)]
+        unsafe extern "system" fn cufftPlan3d(
+            _: *mut cufftHandle,
             _: c_int,
             _: c_int,
             _: c_int,
             _: cufftType,
-            _: *mut usize,
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftEstimateMany)]
-        unsafe extern "system" fn cufftEstimateMany(
+        #[through(cufftPlanMany)]
+        unsafe extern "system" fn cufftPlanMany(
+            _: *mut cufftHandle,
             _: c_int,
             _: *mut c_int,
             _: *mut c_int,
@@ -2576,73 +2709,13 @@ mod drop_in {
             _: c_int,
             _: cufftType,
             _: c_int,
-            _: *mut usize,
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftCreate)]
-        unsafe extern "system" fn cufftCreate(_: *mut cufftHandle) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftGetSize1d)]
-        unsafe extern "system" fn cufftGetSize1d(
+        #[through(cufftResetPlanProperty)]
+        unsafe extern "system" fn cufftResetPlanProperty(
             _: cufftHandle,
-            _: c_int,
-            _: cufftType,
-            _: c_int,
-            _: *mut usize,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftGetSize2d)]
-        unsafe extern "system" fn cufftGetSize2d(
-            _: cufftHandle,
-            _: c_int,
-            _: c_int,
-            _: cufftType,
-            _: *mut usize,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftGetSize3d)]
-        unsafe extern "system" fn cufftGetSize3d(
-            _: cufftHandle,
-            _: c_int,
-            _: c_int,
-            _: c_int,
-            _: cufftType,
-            _: *mut usize,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftGetSizeMany)]
-        unsafe extern "system" fn cufftGetSizeMany(
-            _: cufftHandle,
-            _: c_int,
-            _: *mut c_int,
-            _: *mut c_int,
-            _: c_int,
-            _: c_int,
-            _: *mut c_int,
-            _: c_int,
-            _: c_int,
-            _: cufftType,
-            _: c_int,
-            _: *mut usize,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftGetSize)]
-        unsafe extern "system" fn cufftGetSize(
-            _: cufftHandle,
-            _: *mut usize,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftSetWorkArea)]
-        unsafe extern "system" fn cufftSetWorkArea(
-            _: cufftHandle,
-            _: *mut c_void,
+            _: cufftProperty,
         ) -> cufftResult {
             failure_status()
         }
@@ -2650,78 +2723,6 @@ mod drop_in {
         unsafe extern "system" fn cufftSetAutoAllocation(
             _: cufftHandle,
             _: c_int,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftExecC2C)]
-        unsafe extern "system" fn cufftExecC2C(
-            _: cufftHandle,
-            _: *mut cufftComplex,
-            _: *mut cufftComplex,
-            _: c_int,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftExecR2C)]
-        unsafe extern "system" fn cufftExecR2C(
-            _: cufftHandle,
-            _: *mut cufftReal,
-            _: *mut cufftComplex,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftExecC2R)]
-        unsafe extern "system" fn cufftExecC2R(
-            _: cufftHandle,
-            _: *mut cufftComplex,
-            _: *mut cufftReal,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftExecZ2Z)]
-        unsafe extern "system" fn cufftExecZ2Z(
-            _: cufftHandle,
-            _: *mut cufftDoubleComplex,
-            _: *mut cufftDoubleComplex,
-            _: c_int,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftExecD2Z)]
-        unsafe extern "system" fn cufftExecD2Z(
-            _: cufftHandle,
-            _: *mut cufftDoubleReal,
-            _: *mut cufftDoubleComplex,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftExecZ2D)]
-        unsafe extern "system" fn cufftExecZ2D(
-            _: cufftHandle,
-            _: *mut cufftDoubleComplex,
-            _: *mut cufftDoubleReal,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftSetStream)]
-        unsafe extern "system" fn cufftSetStream(
-            _: cufftHandle,
-            _: cudaStream_t,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftDestroy)]
-        unsafe extern "system" fn cufftDestroy(_: cufftHandle) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftGetVersion)]
-        unsafe extern "system" fn cufftGetVersion(_: *mut c_int) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftGetProperty)]
-        unsafe extern "system" fn cufftGetProperty(
-            _: libraryPropertyType,
-            _: *mut c_int,
         ) -> cufftResult {
             failure_status()
         }
@@ -2733,26 +2734,134 @@ mod drop_in {
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftGetPlanPropertyInt64)]
-        unsafe extern "system" fn cufftGetPlanPropertyInt64(
+        #[through(cufftSetStream)]
+        unsafe extern "system" fn cufftSetStream(
             _: cufftHandle,
-            _: cufftProperty,
-            _: *mut c_longlong,
+            _: cudaStream_t,
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftResetPlanProperty)]
-        unsafe extern "system" fn cufftResetPlanProperty(
+        #[through(cufftSetWorkArea)]
+        unsafe extern "system" fn cufftSetWorkArea(
             _: cufftHandle,
-            _: cufftProperty,
+            _: *mut c_void,
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftXtSetGPUs)]
-        unsafe extern "system" fn cufftXtSetGPUs(
+        #[through(cufftXtClearCallback)]
+        unsafe extern "system" fn cufftXtClearCallback(
+            _: cufftHandle,
+            _: cufftXtCallbackType,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExec)]
+        unsafe extern "system" fn cufftXtExec(
+            _: cufftHandle,
+            _: *mut c_void,
+            _: *mut c_void,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptor)]
+        unsafe extern "system" fn cufftXtExecDescriptor(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptorC2C)]
+        unsafe extern "system" fn cufftXtExecDescriptorC2C(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptorC2R)]
+        unsafe extern "system" fn cufftXtExecDescriptorC2R(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptorD2Z)]
+        unsafe extern "system" fn cufftXtExecDescriptorD2Z(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptorR2C)]
+        unsafe extern "system" fn cufftXtExecDescriptorR2C(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptorZ2D)]
+        unsafe extern "system" fn cufftXtExecDescriptorZ2D(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtExecDescriptorZ2Z)]
+        unsafe extern "system" fn cufftXtExecDescriptorZ2Z(
+            _: cufftHandle,
+            _: *mut cudaLibXtDesc,
+            _: *mut cudaLibXtDesc,
+            _: c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtFree)]
+        unsafe extern "system" fn cufftXtFree(_: *mut cudaLibXtDesc) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtGetSizeMany)]
+        unsafe extern "system" fn cufftXtGetSizeMany(
             _: cufftHandle,
             _: c_int,
-            _: *mut c_int,
+            _: *mut c_longlong,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: cudaDataType,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: cudaDataType,
+            _: c_longlong,
+            _: *mut usize,
+            _: cudaDataType,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtMakePlanMany)]
+        unsafe extern "system" fn cufftXtMakePlanMany(
+            _: cufftHandle,
+            _: c_int,
+            _: *mut c_longlong,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: cudaDataType,
+            _: *mut c_longlong,
+            _: c_longlong,
+            _: c_longlong,
+            _: cudaDataType,
+            _: c_longlong,
+            _: *mut usize,
+            _: cudaDataType,
         ) -> cufftResult {
             failure_status()
         }
@@ -2773,67 +2882,6 @@ mod drop_in {
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftXtFree)]
-        unsafe extern "system" fn cufftXtFree(_: *mut cudaLibXtDesc) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftXtSetWorkArea)]
-        unsafe extern "system" fn cufftXtSetWorkArea(
-            _: cufftHandle,
-            _: *mut *mut c_void,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftXtExecDescriptorC2C)]
-        unsafe extern "system" fn cufftXtExecDescriptorC2C(
-            _: cufftHandle,
-            _: *mut cudaLibXtDesc,
-            _: *mut cudaLibXtDesc,
-            _: c_int,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftXtExecDescriptorR2C)]
-        unsafe extern "system" fn cufftXtExecDescriptorR2C(
-            _: cufftHandle,
-            _: *mut cudaLibXtDesc,
-            _: *mut cudaLibXtDesc,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftXtExecDescriptorC2R)]
-        unsafe extern "system" fn cufftXtExecDescriptorC2R(
-            _: cufftHandle,
-            _: *mut cudaLibXtDesc,
-            _: *mut cudaLibXtDesc,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftXtExecDescriptorZ2Z)]
-        unsafe extern "system" fn cufftXtExecDescriptorZ2Z(
-            _: cufftHandle,
-            _: *mut cudaLibXtDesc,
-            _: *mut cudaLibXtDesc,
-            _: c_int,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftXtExecDescriptorD2Z)]
-        unsafe extern "system" fn cufftXtExecDescriptorD2Z(
-            _: cufftHandle,
-            _: *mut cudaLibXtDesc,
-            _: *mut cudaLibXtDesc,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftXtExecDescriptorZ2D)]
-        unsafe extern "system" fn cufftXtExecDescriptorZ2D(
-            _: cufftHandle,
-            _: *mut cudaLibXtDesc,
-            _: *mut cudaLibXtDesc,
-        ) -> cufftResult {
-            failure_status()
-        }
         #[through(cufftXtQueryPlan)]
         unsafe extern "system" fn cufftXtQueryPlan(
             _: cufftHandle,
@@ -2851,18 +2899,27 @@ mod drop_in {
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftXtClearCallback)]
-        unsafe extern "system" fn cufftXtClearCallback(
-            _: cufftHandle,
-            _: cufftXtCallbackType,
-        ) -> cufftResult {
-            failure_status()
-        }
         #[through(cufftXtSetCallbackSharedSize)]
         unsafe extern "system" fn cufftXtSetCallbackSharedSize(
             _: cufftHandle,
             _: cufftXtCallbackType,
             _: usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtSetDistribution)]
+        unsafe extern "system" fn cufftXtSetDistribution(
+            _: cufftHandle,
+            _: *const cufftBox3d,
+            _: *const cufftBox3d,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftXtSetGPUs)]
+        unsafe extern "system" fn cufftXtSetGPUs(
+            _: cufftHandle,
+            _: c_int,
+            _: *mut c_int,
         ) -> cufftResult {
             failure_status()
         }
@@ -2888,59 +2945,10 @@ mod drop_in {
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftXtMakePlanMany)]
-        unsafe extern "system" fn cufftXtMakePlanMany(
+        #[through(cufftXtSetWorkArea)]
+        unsafe extern "system" fn cufftXtSetWorkArea(
             _: cufftHandle,
-            _: c_int,
-            _: *mut c_longlong,
-            _: *mut c_longlong,
-            _: c_longlong,
-            _: c_longlong,
-            _: cudaDataType,
-            _: *mut c_longlong,
-            _: c_longlong,
-            _: c_longlong,
-            _: cudaDataType,
-            _: c_longlong,
-            _: *mut usize,
-            _: cudaDataType,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftXtGetSizeMany)]
-        unsafe extern "system" fn cufftXtGetSizeMany(
-            _: cufftHandle,
-            _: c_int,
-            _: *mut c_longlong,
-            _: *mut c_longlong,
-            _: c_longlong,
-            _: c_longlong,
-            _: cudaDataType,
-            _: *mut c_longlong,
-            _: c_longlong,
-            _: c_longlong,
-            _: cudaDataType,
-            _: c_longlong,
-            _: *mut usize,
-            _: cudaDataType,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftXtExec)]
-        unsafe extern "system" fn cufftXtExec(
-            _: cufftHandle,
-            _: *mut c_void,
-            _: *mut c_void,
-            _: c_int,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftXtExecDescriptor)]
-        unsafe extern "system" fn cufftXtExecDescriptor(
-            _: cufftHandle,
-            _: *mut cudaLibXtDesc,
-            _: *mut cudaLibXtDesc,
-            _: c_int,
+            _: *mut *mut c_void,
         ) -> cufftResult {
             failure_status()
         }
@@ -2949,14 +2957,6 @@ mod drop_in {
             _: cufftHandle,
             _: cufftXtWorkAreaPolicy,
             _: *mut usize,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftXtSetDistribution)]
-        unsafe extern "system" fn cufftXtSetDistribution(
-            _: cufftHandle,
-            _: *const cufftBox3d,
-            _: *const cufftBox3d,
         ) -> cufftResult {
             failure_status()
         }

@@ -671,18 +671,6 @@ mod drop_in {
         }
     }
     dynload_drop_in::jumps! {
-        #[through(cufftDeviceGetVersion)]
-        unsafe extern "system" fn cufftDeviceGetVersion(_: *mut c_int) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftDeviceGetSemanticVersion)]
-        unsafe extern "system" fn cufftDeviceGetSemanticVersion(
-            _: *mut c_int,
-            _: *mut c_int,
-            _: *mut c_int,
-        ) -> cufftResult {
-            failure_status()
-        }
         #[through(cufftDescriptionCreate)]
         unsafe extern "system" fn cufftDescriptionCreate(
             _: *mut cufftDescriptionHandle,
@@ -695,19 +683,19 @@ mod drop_in {
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftDescriptionSetTraitInt64)]
-        unsafe extern "system" fn cufftDescriptionSetTraitInt64(
-            _: cufftDescriptionHandle,
-            _: cufftDescriptionTrait,
-            _: c_longlong,
-        ) -> cufftResult {
-            failure_status()
-        }
         #[through(cufftDescriptionGetTraitInt64)]
         unsafe extern "system" fn cufftDescriptionGetTraitInt64(
             _: cufftDescriptionHandle,
             _: cufftDescriptionTrait,
             _: *mut c_longlong,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDescriptionSetTraitInt64)]
+        unsafe extern "system" fn cufftDescriptionSetTraitInt64(
+            _: cufftDescriptionHandle,
+            _: cufftDescriptionTrait,
+            _: c_longlong,
         ) -> cufftResult {
             failure_status()
         }
@@ -719,45 +707,9 @@ mod drop_in {
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftDeviceIsSupported)]
-        unsafe extern "system" fn cufftDeviceIsSupported(
+        #[through(cufftDeviceDestroy)]
+        unsafe extern "system" fn cufftDeviceDestroy(
             _: cufftDeviceHandle,
-            _: cufftDescriptionHandle,
-            _: *mut bool,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftDeviceGetNumDeviceFunctions)]
-        unsafe extern "system" fn cufftDeviceGetNumDeviceFunctions(
-            _: cufftDeviceHandle,
-            _: cufftDescriptionHandle,
-            _: *mut usize,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftDeviceGetDeviceFunctions)]
-        unsafe extern "system" fn cufftDeviceGetDeviceFunctions(
-            _: cufftDeviceHandle,
-            _: cufftDescriptionHandle,
-            _: usize,
-            _: *mut cufftDeviceFunctionHandle,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftDeviceGetDeviceFunctionTraitInt64)]
-        unsafe extern "system" fn cufftDeviceGetDeviceFunctionTraitInt64(
-            _: cufftDeviceHandle,
-            _: cufftDeviceFunctionHandle,
-            _: cufftDeviceFunctionTrait,
-            _: *mut c_longlong,
-        ) -> cufftResult {
-            failure_status()
-        }
-        #[through(cufftDeviceGetDatabaseStrSize)]
-        unsafe extern "system" fn cufftDeviceGetDatabaseStrSize(
-            _: cufftDeviceHandle,
-            _: *mut usize,
-            _: cufftDeviceFunctionHandle,
         ) -> cufftResult {
             failure_status()
         }
@@ -770,11 +722,29 @@ mod drop_in {
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftDeviceGetNumLTOIRs)]
-        unsafe extern "system" fn cufftDeviceGetNumLTOIRs(
+        #[through(cufftDeviceGetDatabaseStrSize)]
+        unsafe extern "system" fn cufftDeviceGetDatabaseStrSize(
             _: cufftDeviceHandle,
             _: *mut usize,
             _: cufftDeviceFunctionHandle,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetDeviceFunctionTraitInt64)]
+        unsafe extern "system" fn cufftDeviceGetDeviceFunctionTraitInt64(
+            _: cufftDeviceHandle,
+            _: cufftDeviceFunctionHandle,
+            _: cufftDeviceFunctionTrait,
+            _: *mut c_longlong,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetDeviceFunctions)]
+        unsafe extern "system" fn cufftDeviceGetDeviceFunctions(
+            _: cufftDeviceHandle,
+            _: cufftDescriptionHandle,
+            _: usize,
+            _: *mut cufftDeviceFunctionHandle,
         ) -> cufftResult {
             failure_status()
         }
@@ -797,9 +767,39 @@ mod drop_in {
         ) -> cufftResult {
             failure_status()
         }
-        #[through(cufftDeviceDestroy)]
-        unsafe extern "system" fn cufftDeviceDestroy(
+        #[through(cufftDeviceGetNumDeviceFunctions)]
+        unsafe extern "system" fn cufftDeviceGetNumDeviceFunctions(
             _: cufftDeviceHandle,
+            _: cufftDescriptionHandle,
+            _: *mut usize,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetNumLTOIRs)]
+        unsafe extern "system" fn cufftDeviceGetNumLTOIRs(
+            _: cufftDeviceHandle,
+            _: *mut usize,
+            _: cufftDeviceFunctionHandle,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetSemanticVersion)]
+        unsafe extern "system" fn cufftDeviceGetSemanticVersion(
+            _: *mut c_int,
+            _: *mut c_int,
+            _: *mut c_int,
+        ) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceGetVersion)]
+        unsafe extern "system" fn cufftDeviceGetVersion(_: *mut c_int) -> cufftResult {
+            failure_status()
+        }
+        #[through(cufftDeviceIsSupported)]
+        unsafe extern "system" fn cufftDeviceIsSupported(
+            _: cufftDeviceHandle,
+            _: cufftDescriptionHandle,
+            _: *mut bool,
         ) -> cufftResult {
             failure_status()
         }

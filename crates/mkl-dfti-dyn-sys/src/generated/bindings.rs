@@ -914,12 +914,21 @@ mod drop_in {
         DFTI_MKL_INTERNAL_ERROR
     }
     dynload_drop_in::jumps! {
-        #[through(DftiCreateDescriptor)]
-        unsafe extern "C" fn DftiCreateDescriptor(
-            _: *mut DFTI_DESCRIPTOR_HANDLE,
-            _: DFTI_CONFIG_VALUE,
-            _: DFTI_CONFIG_VALUE,
-            _: c_long,
+        #[through(DftiCommitDescriptor)]
+        unsafe extern "C" fn DftiCommitDescriptor(_: DFTI_DESCRIPTOR_HANDLE) -> Status {
+            failure_status()
+        }
+        #[through(DftiComputeBackward)]
+        unsafe extern "C" fn DftiComputeBackward(
+            _: DFTI_DESCRIPTOR_HANDLE,
+            _: *mut c_void,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiComputeForward)]
+        unsafe extern "C" fn DftiComputeForward(
+            _: DFTI_DESCRIPTOR_HANDLE,
+            _: *mut c_void,
         ) -> Status {
             failure_status()
         }
@@ -930,65 +939,10 @@ mod drop_in {
         ) -> Status {
             failure_status()
         }
-        #[through(DftiCommitDescriptor)]
-        unsafe extern "C" fn DftiCommitDescriptor(_: DFTI_DESCRIPTOR_HANDLE) -> Status {
-            failure_status()
-        }
-        #[through(DftiComputeForward)]
-        unsafe extern "C" fn DftiComputeForward(
-            _: DFTI_DESCRIPTOR_HANDLE,
-            _: *mut c_void,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(DftiComputeBackward)]
-        unsafe extern "C" fn DftiComputeBackward(
-            _: DFTI_DESCRIPTOR_HANDLE,
-            _: *mut c_void,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(DftiSetValue)]
-        unsafe extern "C" fn DftiSetValue(
-            _: DFTI_DESCRIPTOR_HANDLE,
-            _: DFTI_CONFIG_PARAM,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(DftiGetValue)]
-        unsafe extern "C" fn DftiGetValue(
-            _: DFTI_DESCRIPTOR_HANDLE,
-            _: DFTI_CONFIG_PARAM,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(DftiFreeDescriptor)]
-        unsafe extern "C" fn DftiFreeDescriptor(
-            _: *mut DFTI_DESCRIPTOR_HANDLE,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(DftiErrorMessage)]
-        unsafe extern "C" fn DftiErrorMessage(_: Status) -> *mut c_char {
-            c"Intel MKL is absent or cannot be used".as_ptr().cast_mut()
-        }
-        #[through(DftiErrorClass)]
-        unsafe extern "C" fn DftiErrorClass(
-            status: Status,
-            error_class: Status,
-        ) -> c_long {
-            (status == error_class).into()
-        }
-        #[through(DftiCreateDescriptor_s_1d)]
-        unsafe extern "C" fn DftiCreateDescriptor_s_1d(
+        #[through(DftiCreateDescriptor)]
+        unsafe extern "C" fn DftiCreateDescriptor(
             _: *mut DFTI_DESCRIPTOR_HANDLE,
             _: DFTI_CONFIG_VALUE,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(DftiCreateDescriptor_s_md)]
-        unsafe extern "C" fn DftiCreateDescriptor_s_md(
-            _: *mut DFTI_DESCRIPTOR_HANDLE,
             _: DFTI_CONFIG_VALUE,
             _: c_long,
         ) -> Status {
@@ -1009,6 +963,70 @@ mod drop_in {
         ) -> Status {
             failure_status()
         }
+        #[through(DftiCreateDescriptor_s_1d)]
+        unsafe extern "C" fn DftiCreateDescriptor_s_1d(
+            _: *mut DFTI_DESCRIPTOR_HANDLE,
+            _: DFTI_CONFIG_VALUE,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiCreateDescriptor_s_md)]
+        unsafe extern "C" fn DftiCreateDescriptor_s_md(
+            _: *mut DFTI_DESCRIPTOR_HANDLE,
+            _: DFTI_CONFIG_VALUE,
+            _: c_long,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiErrorClass)]
+        unsafe extern "C" fn DftiErrorClass(
+            status: Status,
+            error_class: Status,
+        ) -> c_long {
+            (status == error_class).into()
+        }
+        #[through(DftiErrorMessage)]
+        unsafe extern "C" fn DftiErrorMessage(_: Status) -> *mut c_char {
+            c"Intel MKL is absent or cannot be used".as_ptr().cast_mut()
+        }
+        #[through(DftiFreeDescriptor)]
+        unsafe extern "C" fn DftiFreeDescriptor(
+            _: *mut DFTI_DESCRIPTOR_HANDLE,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiGetValue)]
+        unsafe extern "C" fn DftiGetValue(
+            _: DFTI_DESCRIPTOR_HANDLE,
+            _: DFTI_CONFIG_PARAM,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(DftiSetValue)]
+        unsafe extern "C" fn DftiSetValue(
+            _: DFTI_DESCRIPTOR_HANDLE,
+            _: DFTI_CONFIG_PARAM,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(MKL_Domain_Get_Max_Threads)]
+        unsafe extern "C" fn MKL_Domain_Get_Max_Threads(_: c_int) -> c_int {
+            1
+        }
+        #[through(MKL_Domain_Set_Num_Threads)]
+        unsafe extern "C" fn MKL_Domain_Set_Num_Threads(_: c_int, _: c_int) -> c_int {
+            0
+        }
+        #[through(MKL_Free_Buffers)]
+        unsafe extern "C" fn MKL_Free_Buffers() {}
+        #[through(MKL_Get_Dynamic)]
+        unsafe extern "C" fn MKL_Get_Dynamic() -> c_int {
+            0
+        }
+        #[through(MKL_Get_Max_Threads)]
+        unsafe extern "C" fn MKL_Get_Max_Threads() -> c_int {
+            1
+        }
         #[through(MKL_Get_Version)]
         unsafe extern "C" fn MKL_Get_Version(ver: *mut MKLVersion) {
             if !ver.is_null() {
@@ -1021,55 +1039,37 @@ mod drop_in {
                 unsafe { buffer.write(0) }
             }
         }
-        #[through(MKL_Free_Buffers)]
-        unsafe extern "C" fn MKL_Free_Buffers() {}
+        #[through(MKL_Set_Dynamic)]
+        unsafe extern "C" fn MKL_Set_Dynamic(_: c_int) {}
+        #[through(MKL_Set_Interface_Layer)]
+        unsafe extern "C" fn MKL_Set_Interface_Layer(_: c_int) -> c_int {
+            -1
+        }
+        #[through(MKL_Set_Num_Threads)]
+        unsafe extern "C" fn MKL_Set_Num_Threads(_: c_int) {}
+        #[through(MKL_Set_Num_Threads_Local)]
+        unsafe extern "C" fn MKL_Set_Num_Threads_Local(_: c_int) -> c_int {
+            0
+        }
+        #[through(MKL_Set_Threading_Layer)]
+        unsafe extern "C" fn MKL_Set_Threading_Layer(_: c_int) -> c_int {
+            -1
+        }
         #[through(MKL_Thread_Free_Buffers)]
         unsafe extern "C" fn MKL_Thread_Free_Buffers() {}
-        #[through(MKL_malloc)]
-        unsafe extern "C" fn MKL_malloc(_: usize, _: c_int) -> *mut c_void {
-            core::ptr::null_mut()
-        }
         #[through(MKL_calloc)]
         unsafe extern "C" fn MKL_calloc(_: usize, _: usize, _: c_int) -> *mut c_void {
+            core::ptr::null_mut()
+        }
+        #[through(MKL_free)]
+        unsafe extern "C" fn MKL_free(_: *mut c_void) {}
+        #[through(MKL_malloc)]
+        unsafe extern "C" fn MKL_malloc(_: usize, _: c_int) -> *mut c_void {
             core::ptr::null_mut()
         }
         #[through(MKL_realloc)]
         unsafe extern "C" fn MKL_realloc(ptr: *mut c_void, _: usize) -> *mut c_void {
             core::ptr::null_mut()
-        }
-        #[through(MKL_free)]
-        unsafe extern "C" fn MKL_free(_: *mut c_void) {}
-        #[through(MKL_Set_Num_Threads_Local)]
-        unsafe extern "C" fn MKL_Set_Num_Threads_Local(_: c_int) -> c_int {
-            0
-        }
-        #[through(MKL_Set_Num_Threads)]
-        unsafe extern "C" fn MKL_Set_Num_Threads(_: c_int) {}
-        #[through(MKL_Get_Max_Threads)]
-        unsafe extern "C" fn MKL_Get_Max_Threads() -> c_int {
-            1
-        }
-        #[through(MKL_Domain_Set_Num_Threads)]
-        unsafe extern "C" fn MKL_Domain_Set_Num_Threads(_: c_int, _: c_int) -> c_int {
-            0
-        }
-        #[through(MKL_Domain_Get_Max_Threads)]
-        unsafe extern "C" fn MKL_Domain_Get_Max_Threads(_: c_int) -> c_int {
-            1
-        }
-        #[through(MKL_Set_Dynamic)]
-        unsafe extern "C" fn MKL_Set_Dynamic(_: c_int) {}
-        #[through(MKL_Get_Dynamic)]
-        unsafe extern "C" fn MKL_Get_Dynamic() -> c_int {
-            0
-        }
-        #[through(MKL_Set_Interface_Layer)]
-        unsafe extern "C" fn MKL_Set_Interface_Layer(_: c_int) -> c_int {
-            -1
-        }
-        #[through(MKL_Set_Threading_Layer)]
-        unsafe extern "C" fn MKL_Set_Threading_Layer(_: c_int) -> c_int {
-            -1
         }
     }
 }

@@ -2401,17 +2401,79 @@ mod drop_in {
         }
     }
     dynload_drop_in::jumps! {
-        #[through(nvjpegGetProperty)]
-        unsafe extern "C" fn nvjpegGetProperty(
-            _: libraryPropertyType,
-            _: *mut c_int,
+        #[through(nvjpegBufferDeviceCreate)]
+        unsafe extern "C" fn nvjpegBufferDeviceCreate(
+            _: nvjpegHandle_t,
+            _: *mut nvjpegDevAllocator_t,
+            _: *mut nvjpegBufferDevice_t,
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegGetCudartProperty)]
-        unsafe extern "C" fn nvjpegGetCudartProperty(
-            _: libraryPropertyType,
-            _: *mut c_int,
+        #[through(nvjpegBufferDeviceCreateV2)]
+        unsafe extern "C" fn nvjpegBufferDeviceCreateV2(
+            _: nvjpegHandle_t,
+            _: *mut nvjpegDevAllocatorV2_t,
+            _: *mut nvjpegBufferDevice_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegBufferDeviceDestroy)]
+        unsafe extern "C" fn nvjpegBufferDeviceDestroy(
+            _: nvjpegBufferDevice_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegBufferDeviceResize)]
+        unsafe extern "C" fn nvjpegBufferDeviceResize(
+            _: nvjpegBufferDevice_t,
+            _: usize,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegBufferDeviceRetrieve)]
+        unsafe extern "C" fn nvjpegBufferDeviceRetrieve(
+            _: nvjpegBufferDevice_t,
+            _: *mut usize,
+            _: *mut *mut c_void,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegBufferPinnedCreate)]
+        unsafe extern "C" fn nvjpegBufferPinnedCreate(
+            _: nvjpegHandle_t,
+            _: *mut nvjpegPinnedAllocator_t,
+            _: *mut nvjpegBufferPinned_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegBufferPinnedCreateV2)]
+        unsafe extern "C" fn nvjpegBufferPinnedCreateV2(
+            _: nvjpegHandle_t,
+            _: *mut nvjpegPinnedAllocatorV2_t,
+            _: *mut nvjpegBufferPinned_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegBufferPinnedDestroy)]
+        unsafe extern "C" fn nvjpegBufferPinnedDestroy(
+            _: nvjpegBufferPinned_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegBufferPinnedResize)]
+        unsafe extern "C" fn nvjpegBufferPinnedResize(
+            _: nvjpegBufferPinned_t,
+            _: usize,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegBufferPinnedRetrieve)]
+        unsafe extern "C" fn nvjpegBufferPinnedRetrieve(
+            _: nvjpegBufferPinned_t,
+            _: *mut usize,
+            _: *mut *mut c_void,
         ) -> nvjpegStatus_t {
             failure_status()
         }
@@ -2419,12 +2481,6 @@ mod drop_in {
         unsafe extern "C" fn nvjpegCreate(
             _: nvjpegBackend_t,
             _: *mut nvjpegDevAllocator_t,
-            _: *mut nvjpegHandle_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegCreateSimple)]
-        unsafe extern "C" fn nvjpegCreateSimple(
             _: *mut nvjpegHandle_t,
         ) -> nvjpegStatus_t {
             failure_status()
@@ -2449,75 +2505,9 @@ mod drop_in {
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegDestroy)]
-        unsafe extern "C" fn nvjpegDestroy(_: nvjpegHandle_t) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegSetDeviceMemoryPadding)]
-        unsafe extern "C" fn nvjpegSetDeviceMemoryPadding(
-            _: usize,
-            _: nvjpegHandle_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegGetDeviceMemoryPadding)]
-        unsafe extern "C" fn nvjpegGetDeviceMemoryPadding(
-            _: *mut usize,
-            _: nvjpegHandle_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegSetPinnedMemoryPadding)]
-        unsafe extern "C" fn nvjpegSetPinnedMemoryPadding(
-            _: usize,
-            _: nvjpegHandle_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegGetPinnedMemoryPadding)]
-        unsafe extern "C" fn nvjpegGetPinnedMemoryPadding(
-            _: *mut usize,
-            _: nvjpegHandle_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegGetHardwareDecoderInfo)]
-        unsafe extern "C" fn nvjpegGetHardwareDecoderInfo(
-            _: nvjpegHandle_t,
-            _: *mut c_uint,
-            _: *mut c_uint,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegGetHardwareEncoderInfo)]
-        unsafe extern "C" fn nvjpegGetHardwareEncoderInfo(
-            _: nvjpegHandle_t,
-            _: *mut c_uint,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegJpegStateCreate)]
-        unsafe extern "C" fn nvjpegJpegStateCreate(
-            _: nvjpegHandle_t,
-            _: *mut nvjpegJpegState_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegJpegStateDestroy)]
-        unsafe extern "C" fn nvjpegJpegStateDestroy(
-            _: nvjpegJpegState_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegGetImageInfo)]
-        unsafe extern "C" fn nvjpegGetImageInfo(
-            _: nvjpegHandle_t,
-            _: *const c_uchar,
-            _: usize,
-            _: *mut c_int,
-            _: *mut nvjpegChromaSubsampling_t,
-            _: *mut c_int,
-            _: *mut c_int,
+        #[through(nvjpegCreateSimple)]
+        unsafe extern "C" fn nvjpegCreateSimple(
+            _: *mut nvjpegHandle_t,
         ) -> nvjpegStatus_t {
             failure_status()
         }
@@ -2533,6 +2523,29 @@ mod drop_in {
         ) -> nvjpegStatus_t {
             failure_status()
         }
+        #[through(nvjpegDecodeBatched)]
+        unsafe extern "C" fn nvjpegDecodeBatched(
+            _: nvjpegHandle_t,
+            _: nvjpegJpegState_t,
+            _: *const *const c_uchar,
+            _: *const usize,
+            _: *mut nvjpegImage_t,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeBatchedEx)]
+        unsafe extern "C" fn nvjpegDecodeBatchedEx(
+            _: nvjpegHandle_t,
+            _: nvjpegJpegState_t,
+            _: *const *const c_uchar,
+            _: *const usize,
+            _: *mut nvjpegImage_t,
+            _: *mut nvjpegDecodeParams_t,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
         #[through(nvjpegDecodeBatchedInitialize)]
         unsafe extern "C" fn nvjpegDecodeBatchedInitialize(
             _: nvjpegHandle_t,
@@ -2543,14 +2556,12 @@ mod drop_in {
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegDecodeBatched)]
-        unsafe extern "C" fn nvjpegDecodeBatched(
+        #[through(nvjpegDecodeBatchedParseJpegTables)]
+        unsafe extern "C" fn nvjpegDecodeBatchedParseJpegTables(
             _: nvjpegHandle_t,
             _: nvjpegJpegState_t,
-            _: *const *const c_uchar,
-            _: *const usize,
-            _: *mut nvjpegImage_t,
-            _: cudaStream_t,
+            _: *const c_uchar,
+            _: usize,
         ) -> nvjpegStatus_t {
             failure_status()
         }
@@ -2566,12 +2577,298 @@ mod drop_in {
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegDecodeBatchedParseJpegTables)]
-        unsafe extern "C" fn nvjpegDecodeBatchedParseJpegTables(
+        #[through(nvjpegDecodeBatchedSupported)]
+        unsafe extern "C" fn nvjpegDecodeBatchedSupported(
             _: nvjpegHandle_t,
+            _: nvjpegJpegStream_t,
+            _: *mut c_int,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeBatchedSupportedEx)]
+        unsafe extern "C" fn nvjpegDecodeBatchedSupportedEx(
+            _: nvjpegHandle_t,
+            _: nvjpegJpegStream_t,
+            _: nvjpegDecodeParams_t,
+            _: *mut c_int,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeJpeg)]
+        unsafe extern "C" fn nvjpegDecodeJpeg(
+            _: nvjpegHandle_t,
+            _: nvjpegJpegDecoder_t,
             _: nvjpegJpegState_t,
-            _: *const c_uchar,
-            _: usize,
+            _: nvjpegJpegStream_t,
+            _: *mut nvjpegImage_t,
+            _: nvjpegDecodeParams_t,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeJpegDevice)]
+        unsafe extern "C" fn nvjpegDecodeJpegDevice(
+            _: nvjpegHandle_t,
+            _: nvjpegJpegDecoder_t,
+            _: nvjpegJpegState_t,
+            _: *mut nvjpegImage_t,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeJpegHost)]
+        unsafe extern "C" fn nvjpegDecodeJpegHost(
+            _: nvjpegHandle_t,
+            _: nvjpegJpegDecoder_t,
+            _: nvjpegJpegState_t,
+            _: nvjpegDecodeParams_t,
+            _: nvjpegJpegStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeJpegTransferToDevice)]
+        unsafe extern "C" fn nvjpegDecodeJpegTransferToDevice(
+            _: nvjpegHandle_t,
+            _: nvjpegJpegDecoder_t,
+            _: nvjpegJpegState_t,
+            _: nvjpegJpegStream_t,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeParamsCreate)]
+        unsafe extern "C" fn nvjpegDecodeParamsCreate(
+            _: nvjpegHandle_t,
+            _: *mut nvjpegDecodeParams_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeParamsDestroy)]
+        unsafe extern "C" fn nvjpegDecodeParamsDestroy(
+            _: nvjpegDecodeParams_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeParamsSetAllowCMYK)]
+        unsafe extern "C" fn nvjpegDecodeParamsSetAllowCMYK(
+            _: nvjpegDecodeParams_t,
+            _: c_int,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeParamsSetExifOrientation)]
+        unsafe extern "C" fn nvjpegDecodeParamsSetExifOrientation(
+            _: nvjpegDecodeParams_t,
+            _: nvjpegExifOrientation_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeParamsSetOutputFormat)]
+        unsafe extern "C" fn nvjpegDecodeParamsSetOutputFormat(
+            _: nvjpegDecodeParams_t,
+            _: nvjpegOutputFormat_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeParamsSetROI)]
+        unsafe extern "C" fn nvjpegDecodeParamsSetROI(
+            _: nvjpegDecodeParams_t,
+            _: c_int,
+            _: c_int,
+            _: c_int,
+            _: c_int,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecodeParamsSetScaleFactor)]
+        unsafe extern "C" fn nvjpegDecodeParamsSetScaleFactor(
+            _: nvjpegDecodeParams_t,
+            _: nvjpegScaleFactor_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecoderCreate)]
+        unsafe extern "C" fn nvjpegDecoderCreate(
+            _: nvjpegHandle_t,
+            _: nvjpegBackend_t,
+            _: *mut nvjpegJpegDecoder_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecoderDestroy)]
+        unsafe extern "C" fn nvjpegDecoderDestroy(
+            _: nvjpegJpegDecoder_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecoderJpegSupported)]
+        unsafe extern "C" fn nvjpegDecoderJpegSupported(
+            _: nvjpegJpegDecoder_t,
+            _: nvjpegJpegStream_t,
+            _: nvjpegDecodeParams_t,
+            _: *mut c_int,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDecoderStateCreate)]
+        unsafe extern "C" fn nvjpegDecoderStateCreate(
+            _: nvjpegHandle_t,
+            _: nvjpegJpegDecoder_t,
+            _: *mut nvjpegJpegState_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegDestroy)]
+        unsafe extern "C" fn nvjpegDestroy(_: nvjpegHandle_t) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncode)]
+        unsafe extern "C" fn nvjpegEncode(
+            _: nvjpegHandle_t,
+            _: nvjpegEncoderState_t,
+            _: nvjpegEncoderParams_t,
+            _: *const nvjpegImage_t,
+            _: nvjpegChromaSubsampling_t,
+            _: nvjpegInputFormat_t,
+            _: c_int,
+            _: c_int,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncodeGetBufferSize)]
+        unsafe extern "C" fn nvjpegEncodeGetBufferSize(
+            _: nvjpegHandle_t,
+            _: nvjpegEncoderParams_t,
+            _: c_int,
+            _: c_int,
+            _: *mut usize,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncodeImage)]
+        unsafe extern "C" fn nvjpegEncodeImage(
+            _: nvjpegHandle_t,
+            _: nvjpegEncoderState_t,
+            _: nvjpegEncoderParams_t,
+            _: *const nvjpegImage_t,
+            _: nvjpegInputFormat_t,
+            _: c_int,
+            _: c_int,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncodeRetrieveBitstream)]
+        unsafe extern "C" fn nvjpegEncodeRetrieveBitstream(
+            _: nvjpegHandle_t,
+            _: nvjpegEncoderState_t,
+            _: *mut c_uchar,
+            _: *mut usize,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncodeRetrieveBitstreamDevice)]
+        unsafe extern "C" fn nvjpegEncodeRetrieveBitstreamDevice(
+            _: nvjpegHandle_t,
+            _: nvjpegEncoderState_t,
+            _: *mut c_uchar,
+            _: *mut usize,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncodeYUV)]
+        unsafe extern "C" fn nvjpegEncodeYUV(
+            _: nvjpegHandle_t,
+            _: nvjpegEncoderState_t,
+            _: nvjpegEncoderParams_t,
+            _: *const nvjpegImage_t,
+            _: nvjpegChromaSubsampling_t,
+            _: c_int,
+            _: c_int,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncoderParamsCopyHuffmanTables)]
+        unsafe extern "C" fn nvjpegEncoderParamsCopyHuffmanTables(
+            _: nvjpegEncoderState_t,
+            _: nvjpegEncoderParams_t,
+            _: nvjpegJpegStream_t,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncoderParamsCopyMetadata)]
+        unsafe extern "C" fn nvjpegEncoderParamsCopyMetadata(
+            _: nvjpegEncoderState_t,
+            _: nvjpegEncoderParams_t,
+            _: nvjpegJpegStream_t,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncoderParamsCopyQuantizationTables)]
+        unsafe extern "C" fn nvjpegEncoderParamsCopyQuantizationTables(
+            _: nvjpegEncoderParams_t,
+            _: nvjpegJpegStream_t,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncoderParamsCreate)]
+        unsafe extern "C" fn nvjpegEncoderParamsCreate(
+            _: nvjpegHandle_t,
+            _: *mut nvjpegEncoderParams_t,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncoderParamsDestroy)]
+        unsafe extern "C" fn nvjpegEncoderParamsDestroy(
+            _: nvjpegEncoderParams_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncoderParamsSetEncoding)]
+        unsafe extern "C" fn nvjpegEncoderParamsSetEncoding(
+            _: nvjpegEncoderParams_t,
+            _: nvjpegJpegEncoding_t,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncoderParamsSetOptimizedHuffman)]
+        unsafe extern "C" fn nvjpegEncoderParamsSetOptimizedHuffman(
+            _: nvjpegEncoderParams_t,
+            _: c_int,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncoderParamsSetQuality)]
+        unsafe extern "C" fn nvjpegEncoderParamsSetQuality(
+            _: nvjpegEncoderParams_t,
+            _: c_int,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncoderParamsSetRestartInterval)]
+        unsafe extern "C" fn nvjpegEncoderParamsSetRestartInterval(
+            _: nvjpegEncoderParams_t,
+            _: c_uint,
+            _: cudaStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegEncoderParamsSetSamplingFactors)]
+        unsafe extern "C" fn nvjpegEncoderParamsSetSamplingFactors(
+            _: nvjpegEncoderParams_t,
+            _: nvjpegChromaSubsampling_t,
+            _: cudaStream_t,
         ) -> nvjpegStatus_t {
             failure_status()
         }
@@ -2598,217 +2895,71 @@ mod drop_in {
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegEncoderParamsCreate)]
-        unsafe extern "C" fn nvjpegEncoderParamsCreate(
-            _: nvjpegHandle_t,
-            _: *mut nvjpegEncoderParams_t,
-            _: cudaStream_t,
+        #[through(nvjpegGetCudartProperty)]
+        unsafe extern "C" fn nvjpegGetCudartProperty(
+            _: libraryPropertyType,
+            _: *mut c_int,
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegEncoderParamsDestroy)]
-        unsafe extern "C" fn nvjpegEncoderParamsDestroy(
-            _: nvjpegEncoderParams_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegEncoderParamsSetQuality)]
-        unsafe extern "C" fn nvjpegEncoderParamsSetQuality(
-            _: nvjpegEncoderParams_t,
-            _: c_int,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegEncoderParamsSetEncoding)]
-        unsafe extern "C" fn nvjpegEncoderParamsSetEncoding(
-            _: nvjpegEncoderParams_t,
-            _: nvjpegJpegEncoding_t,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegEncoderParamsSetOptimizedHuffman)]
-        unsafe extern "C" fn nvjpegEncoderParamsSetOptimizedHuffman(
-            _: nvjpegEncoderParams_t,
-            _: c_int,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegEncoderParamsSetSamplingFactors)]
-        unsafe extern "C" fn nvjpegEncoderParamsSetSamplingFactors(
-            _: nvjpegEncoderParams_t,
-            _: nvjpegChromaSubsampling_t,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegEncoderParamsSetRestartInterval)]
-        unsafe extern "C" fn nvjpegEncoderParamsSetRestartInterval(
-            _: nvjpegEncoderParams_t,
-            _: c_uint,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegEncodeGetBufferSize)]
-        unsafe extern "C" fn nvjpegEncodeGetBufferSize(
-            _: nvjpegHandle_t,
-            _: nvjpegEncoderParams_t,
-            _: c_int,
-            _: c_int,
+        #[through(nvjpegGetDeviceMemoryPadding)]
+        unsafe extern "C" fn nvjpegGetDeviceMemoryPadding(
             _: *mut usize,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegEncodeYUV)]
-        unsafe extern "C" fn nvjpegEncodeYUV(
             _: nvjpegHandle_t,
-            _: nvjpegEncoderState_t,
-            _: nvjpegEncoderParams_t,
-            _: *const nvjpegImage_t,
-            _: nvjpegChromaSubsampling_t,
-            _: c_int,
-            _: c_int,
-            _: cudaStream_t,
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegEncodeImage)]
-        unsafe extern "C" fn nvjpegEncodeImage(
+        #[through(nvjpegGetHardwareDecoderInfo)]
+        unsafe extern "C" fn nvjpegGetHardwareDecoderInfo(
             _: nvjpegHandle_t,
-            _: nvjpegEncoderState_t,
-            _: nvjpegEncoderParams_t,
-            _: *const nvjpegImage_t,
-            _: nvjpegInputFormat_t,
-            _: c_int,
-            _: c_int,
-            _: cudaStream_t,
+            _: *mut c_uint,
+            _: *mut c_uint,
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegEncode)]
-        unsafe extern "C" fn nvjpegEncode(
+        #[through(nvjpegGetHardwareEncoderInfo)]
+        unsafe extern "C" fn nvjpegGetHardwareEncoderInfo(
             _: nvjpegHandle_t,
-            _: nvjpegEncoderState_t,
-            _: nvjpegEncoderParams_t,
-            _: *const nvjpegImage_t,
-            _: nvjpegChromaSubsampling_t,
-            _: nvjpegInputFormat_t,
-            _: c_int,
-            _: c_int,
-            _: cudaStream_t,
+            _: *mut c_uint,
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegEncodeRetrieveBitstreamDevice)]
-        unsafe extern "C" fn nvjpegEncodeRetrieveBitstreamDevice(
+        #[through(nvjpegGetImageInfo)]
+        unsafe extern "C" fn nvjpegGetImageInfo(
             _: nvjpegHandle_t,
-            _: nvjpegEncoderState_t,
-            _: *mut c_uchar,
-            _: *mut usize,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegEncodeRetrieveBitstream)]
-        unsafe extern "C" fn nvjpegEncodeRetrieveBitstream(
-            _: nvjpegHandle_t,
-            _: nvjpegEncoderState_t,
-            _: *mut c_uchar,
-            _: *mut usize,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegBufferPinnedCreate)]
-        unsafe extern "C" fn nvjpegBufferPinnedCreate(
-            _: nvjpegHandle_t,
-            _: *mut nvjpegPinnedAllocator_t,
-            _: *mut nvjpegBufferPinned_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegBufferPinnedCreateV2)]
-        unsafe extern "C" fn nvjpegBufferPinnedCreateV2(
-            _: nvjpegHandle_t,
-            _: *mut nvjpegPinnedAllocatorV2_t,
-            _: *mut nvjpegBufferPinned_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegBufferPinnedResize)]
-        unsafe extern "C" fn nvjpegBufferPinnedResize(
-            _: nvjpegBufferPinned_t,
+            _: *const c_uchar,
             _: usize,
-            _: cudaStream_t,
+            _: *mut c_int,
+            _: *mut nvjpegChromaSubsampling_t,
+            _: *mut c_int,
+            _: *mut c_int,
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegBufferPinnedDestroy)]
-        unsafe extern "C" fn nvjpegBufferPinnedDestroy(
-            _: nvjpegBufferPinned_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegBufferDeviceCreate)]
-        unsafe extern "C" fn nvjpegBufferDeviceCreate(
-            _: nvjpegHandle_t,
-            _: *mut nvjpegDevAllocator_t,
-            _: *mut nvjpegBufferDevice_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegBufferDeviceCreateV2)]
-        unsafe extern "C" fn nvjpegBufferDeviceCreateV2(
-            _: nvjpegHandle_t,
-            _: *mut nvjpegDevAllocatorV2_t,
-            _: *mut nvjpegBufferDevice_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegBufferDeviceResize)]
-        unsafe extern "C" fn nvjpegBufferDeviceResize(
-            _: nvjpegBufferDevice_t,
-            _: usize,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegBufferDeviceDestroy)]
-        unsafe extern "C" fn nvjpegBufferDeviceDestroy(
-            _: nvjpegBufferDevice_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegBufferPinnedRetrieve)]
-        unsafe extern "C" fn nvjpegBufferPinnedRetrieve(
-            _: nvjpegBufferPinned_t,
+        #[through(nvjpegGetPinnedMemoryPadding)]
+        unsafe extern "C" fn nvjpegGetPinnedMemoryPadding(
             _: *mut usize,
-            _: *mut *mut c_void,
+            _: nvjpegHandle_t,
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegBufferDeviceRetrieve)]
-        unsafe extern "C" fn nvjpegBufferDeviceRetrieve(
-            _: nvjpegBufferDevice_t,
-            _: *mut usize,
-            _: *mut *mut c_void,
+        #[through(nvjpegGetProperty)]
+        unsafe extern "C" fn nvjpegGetProperty(
+            _: libraryPropertyType,
+            _: *mut c_int,
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegStateAttachPinnedBuffer)]
-        unsafe extern "C" fn nvjpegStateAttachPinnedBuffer(
+        #[through(nvjpegJpegStateCreate)]
+        unsafe extern "C" fn nvjpegJpegStateCreate(
+            _: nvjpegHandle_t,
+            _: *mut nvjpegJpegState_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegJpegStateDestroy)]
+        unsafe extern "C" fn nvjpegJpegStateDestroy(
             _: nvjpegJpegState_t,
-            _: nvjpegBufferPinned_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegStateAttachDeviceBuffer)]
-        unsafe extern "C" fn nvjpegStateAttachDeviceBuffer(
-            _: nvjpegJpegState_t,
-            _: nvjpegBufferDevice_t,
         ) -> nvjpegStatus_t {
             failure_status()
         }
@@ -2822,6 +2973,58 @@ mod drop_in {
         #[through(nvjpegJpegStreamDestroy)]
         unsafe extern "C" fn nvjpegJpegStreamDestroy(
             _: nvjpegJpegStream_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegJpegStreamGetChromaSubsampling)]
+        unsafe extern "C" fn nvjpegJpegStreamGetChromaSubsampling(
+            _: nvjpegJpegStream_t,
+            _: *mut nvjpegChromaSubsampling_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegJpegStreamGetComponentDimensions)]
+        unsafe extern "C" fn nvjpegJpegStreamGetComponentDimensions(
+            _: nvjpegJpegStream_t,
+            _: c_uint,
+            _: *mut c_uint,
+            _: *mut c_uint,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegJpegStreamGetComponentsNum)]
+        unsafe extern "C" fn nvjpegJpegStreamGetComponentsNum(
+            _: nvjpegJpegStream_t,
+            _: *mut c_uint,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegJpegStreamGetExifOrientation)]
+        unsafe extern "C" fn nvjpegJpegStreamGetExifOrientation(
+            _: nvjpegJpegStream_t,
+            _: *mut nvjpegExifOrientation_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegJpegStreamGetFrameDimensions)]
+        unsafe extern "C" fn nvjpegJpegStreamGetFrameDimensions(
+            _: nvjpegJpegStream_t,
+            _: *mut c_uint,
+            _: *mut c_uint,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegJpegStreamGetJpegEncoding)]
+        unsafe extern "C" fn nvjpegJpegStreamGetJpegEncoding(
+            _: nvjpegJpegStream_t,
+            _: *mut nvjpegJpegEncoding_t,
+        ) -> nvjpegStatus_t {
+            failure_status()
+        }
+        #[through(nvjpegJpegStreamGetSamplePrecision)]
+        unsafe extern "C" fn nvjpegJpegStreamGetSamplePrecision(
+            _: nvjpegJpegStream_t,
+            _: *mut c_uint,
         ) -> nvjpegStatus_t {
             failure_status()
         }
@@ -2854,234 +3057,31 @@ mod drop_in {
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegJpegStreamGetJpegEncoding)]
-        unsafe extern "C" fn nvjpegJpegStreamGetJpegEncoding(
-            _: nvjpegJpegStream_t,
-            _: *mut nvjpegJpegEncoding_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegJpegStreamGetFrameDimensions)]
-        unsafe extern "C" fn nvjpegJpegStreamGetFrameDimensions(
-            _: nvjpegJpegStream_t,
-            _: *mut c_uint,
-            _: *mut c_uint,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegJpegStreamGetComponentsNum)]
-        unsafe extern "C" fn nvjpegJpegStreamGetComponentsNum(
-            _: nvjpegJpegStream_t,
-            _: *mut c_uint,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegJpegStreamGetComponentDimensions)]
-        unsafe extern "C" fn nvjpegJpegStreamGetComponentDimensions(
-            _: nvjpegJpegStream_t,
-            _: c_uint,
-            _: *mut c_uint,
-            _: *mut c_uint,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegJpegStreamGetExifOrientation)]
-        unsafe extern "C" fn nvjpegJpegStreamGetExifOrientation(
-            _: nvjpegJpegStream_t,
-            _: *mut nvjpegExifOrientation_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegJpegStreamGetSamplePrecision)]
-        unsafe extern "C" fn nvjpegJpegStreamGetSamplePrecision(
-            _: nvjpegJpegStream_t,
-            _: *mut c_uint,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegJpegStreamGetChromaSubsampling)]
-        unsafe extern "C" fn nvjpegJpegStreamGetChromaSubsampling(
-            _: nvjpegJpegStream_t,
-            _: *mut nvjpegChromaSubsampling_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecodeParamsCreate)]
-        unsafe extern "C" fn nvjpegDecodeParamsCreate(
+        #[through(nvjpegSetDeviceMemoryPadding)]
+        unsafe extern "C" fn nvjpegSetDeviceMemoryPadding(
+            _: usize,
             _: nvjpegHandle_t,
-            _: *mut nvjpegDecodeParams_t,
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegDecodeParamsDestroy)]
-        unsafe extern "C" fn nvjpegDecodeParamsDestroy(
-            _: nvjpegDecodeParams_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecodeParamsSetOutputFormat)]
-        unsafe extern "C" fn nvjpegDecodeParamsSetOutputFormat(
-            _: nvjpegDecodeParams_t,
-            _: nvjpegOutputFormat_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecodeParamsSetROI)]
-        unsafe extern "C" fn nvjpegDecodeParamsSetROI(
-            _: nvjpegDecodeParams_t,
-            _: c_int,
-            _: c_int,
-            _: c_int,
-            _: c_int,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecodeParamsSetAllowCMYK)]
-        unsafe extern "C" fn nvjpegDecodeParamsSetAllowCMYK(
-            _: nvjpegDecodeParams_t,
-            _: c_int,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecodeParamsSetScaleFactor)]
-        unsafe extern "C" fn nvjpegDecodeParamsSetScaleFactor(
-            _: nvjpegDecodeParams_t,
-            _: nvjpegScaleFactor_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecodeParamsSetExifOrientation)]
-        unsafe extern "C" fn nvjpegDecodeParamsSetExifOrientation(
-            _: nvjpegDecodeParams_t,
-            _: nvjpegExifOrientation_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecoderCreate)]
-        unsafe extern "C" fn nvjpegDecoderCreate(
+        #[through(nvjpegSetPinnedMemoryPadding)]
+        unsafe extern "C" fn nvjpegSetPinnedMemoryPadding(
+            _: usize,
             _: nvjpegHandle_t,
-            _: nvjpegBackend_t,
-            _: *mut nvjpegJpegDecoder_t,
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegDecoderDestroy)]
-        unsafe extern "C" fn nvjpegDecoderDestroy(
-            _: nvjpegJpegDecoder_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecoderJpegSupported)]
-        unsafe extern "C" fn nvjpegDecoderJpegSupported(
-            _: nvjpegJpegDecoder_t,
-            _: nvjpegJpegStream_t,
-            _: nvjpegDecodeParams_t,
-            _: *mut c_int,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecodeBatchedSupported)]
-        unsafe extern "C" fn nvjpegDecodeBatchedSupported(
-            _: nvjpegHandle_t,
-            _: nvjpegJpegStream_t,
-            _: *mut c_int,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecodeBatchedSupportedEx)]
-        unsafe extern "C" fn nvjpegDecodeBatchedSupportedEx(
-            _: nvjpegHandle_t,
-            _: nvjpegJpegStream_t,
-            _: nvjpegDecodeParams_t,
-            _: *mut c_int,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecoderStateCreate)]
-        unsafe extern "C" fn nvjpegDecoderStateCreate(
-            _: nvjpegHandle_t,
-            _: nvjpegJpegDecoder_t,
-            _: *mut nvjpegJpegState_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecodeJpeg)]
-        unsafe extern "C" fn nvjpegDecodeJpeg(
-            _: nvjpegHandle_t,
-            _: nvjpegJpegDecoder_t,
+        #[through(nvjpegStateAttachDeviceBuffer)]
+        unsafe extern "C" fn nvjpegStateAttachDeviceBuffer(
             _: nvjpegJpegState_t,
-            _: nvjpegJpegStream_t,
-            _: *mut nvjpegImage_t,
-            _: nvjpegDecodeParams_t,
-            _: cudaStream_t,
+            _: nvjpegBufferDevice_t,
         ) -> nvjpegStatus_t {
             failure_status()
         }
-        #[through(nvjpegDecodeJpegHost)]
-        unsafe extern "C" fn nvjpegDecodeJpegHost(
-            _: nvjpegHandle_t,
-            _: nvjpegJpegDecoder_t,
+        #[through(nvjpegStateAttachPinnedBuffer)]
+        unsafe extern "C" fn nvjpegStateAttachPinnedBuffer(
             _: nvjpegJpegState_t,
-            _: nvjpegDecodeParams_t,
-            _: nvjpegJpegStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecodeJpegTransferToDevice)]
-        unsafe extern "C" fn nvjpegDecodeJpegTransferToDevice(
-            _: nvjpegHandle_t,
-            _: nvjpegJpegDecoder_t,
-            _: nvjpegJpegState_t,
-            _: nvjpegJpegStream_t,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecodeJpegDevice)]
-        unsafe extern "C" fn nvjpegDecodeJpegDevice(
-            _: nvjpegHandle_t,
-            _: nvjpegJpegDecoder_t,
-            _: nvjpegJpegState_t,
-            _: *mut nvjpegImage_t,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegDecodeBatchedEx)]
-        unsafe extern "C" fn nvjpegDecodeBatchedEx(
-            _: nvjpegHandle_t,
-            _: nvjpegJpegState_t,
-            _: *const *const c_uchar,
-            _: *const usize,
-            _: *mut nvjpegImage_t,
-            _: *mut nvjpegDecodeParams_t,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegEncoderParamsCopyMetadata)]
-        unsafe extern "C" fn nvjpegEncoderParamsCopyMetadata(
-            _: nvjpegEncoderState_t,
-            _: nvjpegEncoderParams_t,
-            _: nvjpegJpegStream_t,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegEncoderParamsCopyQuantizationTables)]
-        unsafe extern "C" fn nvjpegEncoderParamsCopyQuantizationTables(
-            _: nvjpegEncoderParams_t,
-            _: nvjpegJpegStream_t,
-            _: cudaStream_t,
-        ) -> nvjpegStatus_t {
-            failure_status()
-        }
-        #[through(nvjpegEncoderParamsCopyHuffmanTables)]
-        unsafe extern "C" fn nvjpegEncoderParamsCopyHuffmanTables(
-            _: nvjpegEncoderState_t,
-            _: nvjpegEncoderParams_t,
-            _: nvjpegJpegStream_t,
-            _: cudaStream_t,
+            _: nvjpegBufferPinned_t,
         ) -> nvjpegStatus_t {
             failure_status()
         }

@@ -10490,6 +10490,28 @@ mod drop_in {
             CL_PLATFORM_NOT_FOUND_KHR
         }
     }
+    static clCreateEventFromEGLSyncKHR: dynload_core::Symbol<unsafe extern "C" fn()> = {
+        use dynload_core::vendor::LazyTable;
+        static EXPORT: LazyTable<Option<unsafe extern "C" fn()>> = LazyTable::new(|
+            library|
+        unsafe { library.export("clCreateEventFromEGLSyncKHR") });
+        dynload_core::Symbol::new(
+            &crate::LIBRARY,
+            "clCreateEventFromEGLSyncKHR",
+            |library| EXPORT.of(library),
+        )
+    };
+    static clCreateEventFromGLsyncKHR: dynload_core::Symbol<unsafe extern "C" fn()> = {
+        use dynload_core::vendor::LazyTable;
+        static EXPORT: LazyTable<Option<unsafe extern "C" fn()>> = LazyTable::new(|
+            library|
+        unsafe { library.export("clCreateEventFromGLsyncKHR") });
+        dynload_core::Symbol::new(
+            &crate::LIBRARY,
+            "clCreateEventFromGLsyncKHR",
+            |library| EXPORT.of(library),
+        )
+    };
     static clCreateFromEGLImageKHR: dynload_core::Symbol<unsafe extern "C" fn()> = {
         use dynload_core::vendor::LazyTable;
         static EXPORT: LazyTable<Option<unsafe extern "C" fn()>> = LazyTable::new(|
@@ -10498,6 +10520,17 @@ mod drop_in {
         dynload_core::Symbol::new(
             &crate::LIBRARY,
             "clCreateFromEGLImageKHR",
+            |library| EXPORT.of(library),
+        )
+    };
+    static clCreateSubDevicesEXT: dynload_core::Symbol<unsafe extern "C" fn()> = {
+        use dynload_core::vendor::LazyTable;
+        static EXPORT: LazyTable<Option<unsafe extern "C" fn()>> = LazyTable::new(|
+            library|
+        unsafe { library.export("clCreateSubDevicesEXT") });
+        dynload_core::Symbol::new(
+            &crate::LIBRARY,
+            "clCreateSubDevicesEXT",
             |library| EXPORT.of(library),
         )
     };
@@ -10523,14 +10556,25 @@ mod drop_in {
             |library| EXPORT.of(library),
         )
     };
-    static clCreateEventFromEGLSyncKHR: dynload_core::Symbol<unsafe extern "C" fn()> = {
+    static clGetGLContextInfoKHR: dynload_core::Symbol<unsafe extern "C" fn()> = {
         use dynload_core::vendor::LazyTable;
         static EXPORT: LazyTable<Option<unsafe extern "C" fn()>> = LazyTable::new(|
             library|
-        unsafe { library.export("clCreateEventFromEGLSyncKHR") });
+        unsafe { library.export("clGetGLContextInfoKHR") });
         dynload_core::Symbol::new(
             &crate::LIBRARY,
-            "clCreateEventFromEGLSyncKHR",
+            "clGetGLContextInfoKHR",
+            |library| EXPORT.of(library),
+        )
+    };
+    static clGetKernelSubGroupInfoKHR: dynload_core::Symbol<unsafe extern "C" fn()> = {
+        use dynload_core::vendor::LazyTable;
+        static EXPORT: LazyTable<Option<unsafe extern "C" fn()>> = LazyTable::new(|
+            library|
+        unsafe { library.export("clGetKernelSubGroupInfoKHR") });
+        dynload_core::Symbol::new(
+            &crate::LIBRARY,
+            "clGetKernelSubGroupInfoKHR",
             |library| EXPORT.of(library),
         )
     };
@@ -10556,132 +10600,96 @@ mod drop_in {
             |library| EXPORT.of(library),
         )
     };
-    static clCreateSubDevicesEXT: dynload_core::Symbol<unsafe extern "C" fn()> = {
-        use dynload_core::vendor::LazyTable;
-        static EXPORT: LazyTable<Option<unsafe extern "C" fn()>> = LazyTable::new(|
-            library|
-        unsafe { library.export("clCreateSubDevicesEXT") });
-        dynload_core::Symbol::new(
-            &crate::LIBRARY,
-            "clCreateSubDevicesEXT",
-            |library| EXPORT.of(library),
-        )
-    };
-    static clGetKernelSubGroupInfoKHR: dynload_core::Symbol<unsafe extern "C" fn()> = {
-        use dynload_core::vendor::LazyTable;
-        static EXPORT: LazyTable<Option<unsafe extern "C" fn()>> = LazyTable::new(|
-            library|
-        unsafe { library.export("clGetKernelSubGroupInfoKHR") });
-        dynload_core::Symbol::new(
-            &crate::LIBRARY,
-            "clGetKernelSubGroupInfoKHR",
-            |library| EXPORT.of(library),
-        )
-    };
-    static clGetGLContextInfoKHR: dynload_core::Symbol<unsafe extern "C" fn()> = {
-        use dynload_core::vendor::LazyTable;
-        static EXPORT: LazyTable<Option<unsafe extern "C" fn()>> = LazyTable::new(|
-            library|
-        unsafe { library.export("clGetGLContextInfoKHR") });
-        dynload_core::Symbol::new(
-            &crate::LIBRARY,
-            "clGetGLContextInfoKHR",
-            |library| EXPORT.of(library),
-        )
-    };
-    static clCreateEventFromGLsyncKHR: dynload_core::Symbol<unsafe extern "C" fn()> = {
-        use dynload_core::vendor::LazyTable;
-        static EXPORT: LazyTable<Option<unsafe extern "C" fn()>> = LazyTable::new(|
-            library|
-        unsafe { library.export("clCreateEventFromGLsyncKHR") });
-        dynload_core::Symbol::new(
-            &crate::LIBRARY,
-            "clCreateEventFromGLsyncKHR",
-            |library| EXPORT.of(library),
-        )
-    };
     dynload_drop_in::jumps! {
-        #[through(clGetPlatformIDs)]
-        unsafe extern "system" fn clGetPlatformIDs(
+        #[through(clBuildProgram)]
+        unsafe extern "system" fn clBuildProgram(
+            _: cl_program,
             _: cl_uint,
-            _: *mut cl_platform_id,
-            num_platforms: *mut cl_uint,
+            _: *const cl_device_id,
+            _: *const c_char,
+            _: Option<
+                unsafe extern "system" fn(program: cl_program, user_data: *mut c_void),
+            >,
+            _: *mut c_void,
         ) -> Status {
-            if !num_platforms.is_null() {
-                unsafe { num_platforms.write(0) }
+            failure_status()
+        }
+        #[through(clCloneKernel)]
+        unsafe extern "system" fn clCloneKernel(
+            _: cl_kernel,
+            errcode_ret: *mut Status,
+        ) -> cl_kernel {
+            if !errcode_ret.is_null() {
+                unsafe { errcode_ret.write(failure_status()) }
             }
+            core::ptr::null_mut()
+        }
+        #[through(clCompileProgram)]
+        unsafe extern "system" fn clCompileProgram(
+            _: cl_program,
+            _: cl_uint,
+            _: *const cl_device_id,
+            _: *const c_char,
+            _: cl_uint,
+            _: *const cl_program,
+            _: *mut *const c_char,
+            _: Option<
+                unsafe extern "system" fn(program: cl_program, user_data: *mut c_void),
+            >,
+            _: *mut c_void,
+        ) -> Status {
             failure_status()
         }
-        #[through(clGetPlatformInfo)]
-        unsafe extern "system" fn clGetPlatformInfo(
-            _: cl_platform_id,
-            _: cl_platform_info,
+        #[through(clCreateBuffer)]
+        unsafe extern "system" fn clCreateBuffer(
+            _: cl_context,
+            _: cl_mem_flags,
             _: usize,
             _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
+            errcode_ret: *mut Status,
+        ) -> cl_mem {
+            if !errcode_ret.is_null() {
+                unsafe { errcode_ret.write(failure_status()) }
+            }
+            core::ptr::null_mut()
         }
-        #[through(clGetDeviceIDs)]
-        unsafe extern "system" fn clGetDeviceIDs(
-            _: cl_platform_id,
-            _: cl_device_type,
-            _: cl_uint,
-            _: *mut cl_device_id,
-            _: *mut cl_uint,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetDeviceInfo)]
-        unsafe extern "system" fn clGetDeviceInfo(
-            _: cl_device_id,
-            _: cl_device_info,
+        #[through(clCreateBufferWithProperties)]
+        unsafe extern "system" fn clCreateBufferWithProperties(
+            _: cl_context,
+            _: *const cl_mem_properties,
+            _: cl_mem_flags,
             _: usize,
             _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
+            errcode_ret: *mut Status,
+        ) -> cl_mem {
+            if !errcode_ret.is_null() {
+                unsafe { errcode_ret.write(failure_status()) }
+            }
+            core::ptr::null_mut()
         }
-        #[through(clCreateSubDevices)]
-        unsafe extern "system" fn clCreateSubDevices(
-            _: cl_device_id,
-            _: *const cl_device_partition_property,
-            _: cl_uint,
-            _: *mut cl_device_id,
-            _: *mut cl_uint,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clRetainDevice)]
-        unsafe extern "system" fn clRetainDevice(_: cl_device_id) -> Status {
-            failure_status()
-        }
-        #[through(clReleaseDevice)]
-        unsafe extern "system" fn clReleaseDevice(_: cl_device_id) -> Status {
-            failure_status()
-        }
-        #[through(clSetDefaultDeviceCommandQueue)]
-        unsafe extern "system" fn clSetDefaultDeviceCommandQueue(
+        #[through(clCreateCommandQueue)]
+        unsafe extern "system" fn clCreateCommandQueue(
             _: cl_context,
             _: cl_device_id,
-            _: cl_command_queue,
-        ) -> Status {
-            failure_status()
+            _: cl_command_queue_properties,
+            errcode_ret: *mut Status,
+        ) -> cl_command_queue {
+            if !errcode_ret.is_null() {
+                unsafe { errcode_ret.write(failure_status()) }
+            }
+            core::ptr::null_mut()
         }
-        #[through(clGetDeviceAndHostTimer)]
-        unsafe extern "system" fn clGetDeviceAndHostTimer(
+        #[through(clCreateCommandQueueWithProperties)]
+        unsafe extern "system" fn clCreateCommandQueueWithProperties(
+            _: cl_context,
             _: cl_device_id,
-            _: *mut cl_ulong,
-            _: *mut cl_ulong,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetHostTimer)]
-        unsafe extern "system" fn clGetHostTimer(
-            _: cl_device_id,
-            _: *mut cl_ulong,
-        ) -> Status {
-            failure_status()
+            _: *const cl_queue_properties,
+            errcode_ret: *mut Status,
+        ) -> cl_command_queue {
+            if !errcode_ret.is_null() {
+                unsafe { errcode_ret.write(failure_status()) }
+            }
+            core::ptr::null_mut()
         }
         #[through(clCreateContext)]
         unsafe extern "system" fn clCreateContext(
@@ -10724,70 +10732,36 @@ mod drop_in {
             }
             core::ptr::null_mut()
         }
-        #[through(clRetainContext)]
-        unsafe extern "system" fn clRetainContext(_: cl_context) -> Status {
-            failure_status()
-        }
-        #[through(clReleaseContext)]
-        unsafe extern "system" fn clReleaseContext(_: cl_context) -> Status {
-            failure_status()
-        }
-        #[through(clGetContextInfo)]
-        unsafe extern "system" fn clGetContextInfo(
+        #[through(clCreateEventFromEGLSyncKHR)]
+        unsafe extern "system" fn clCreateEventFromEGLSyncKHR(
             _: cl_context,
-            _: cl_context_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clSetContextDestructorCallback)]
-        unsafe extern "system" fn clSetContextDestructorCallback(
-            _: cl_context,
-            _: Option<
-                unsafe extern "system" fn(context: cl_context, user_data: *mut c_void),
-            >,
-            _: *mut c_void,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clCreateCommandQueueWithProperties)]
-        unsafe extern "system" fn clCreateCommandQueueWithProperties(
-            _: cl_context,
-            _: cl_device_id,
-            _: *const cl_queue_properties,
+            _: CLeglSyncKHR,
+            _: CLeglDisplayKHR,
             errcode_ret: *mut Status,
-        ) -> cl_command_queue {
+        ) -> cl_event {
             if !errcode_ret.is_null() {
                 unsafe { errcode_ret.write(failure_status()) }
             }
             core::ptr::null_mut()
         }
-        #[through(clRetainCommandQueue)]
-        unsafe extern "system" fn clRetainCommandQueue(_: cl_command_queue) -> Status {
-            failure_status()
-        }
-        #[through(clReleaseCommandQueue)]
-        unsafe extern "system" fn clReleaseCommandQueue(_: cl_command_queue) -> Status {
-            failure_status()
-        }
-        #[through(clGetCommandQueueInfo)]
-        unsafe extern "system" fn clGetCommandQueueInfo(
-            _: cl_command_queue,
-            _: cl_command_queue_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clCreateBuffer)]
-        unsafe extern "system" fn clCreateBuffer(
+        #[through(clCreateEventFromGLsyncKHR)]
+        unsafe extern "system" fn clCreateEventFromGLsyncKHR(
             _: cl_context,
+            _: cl_GLsync,
+            errcode_ret: *mut Status,
+        ) -> cl_event {
+            if !errcode_ret.is_null() {
+                unsafe { errcode_ret.write(failure_status()) }
+            }
+            core::ptr::null_mut()
+        }
+        #[through(clCreateFromEGLImageKHR)]
+        unsafe extern "system" fn clCreateFromEGLImageKHR(
+            _: cl_context,
+            _: CLeglDisplayKHR,
+            _: CLeglImageKHR,
             _: cl_mem_flags,
-            _: usize,
-            _: *mut c_void,
+            _: *const cl_egl_image_properties_khr,
             errcode_ret: *mut Status,
         ) -> cl_mem {
             if !errcode_ret.is_null() {
@@ -10795,12 +10769,65 @@ mod drop_in {
             }
             core::ptr::null_mut()
         }
-        #[through(clCreateSubBuffer)]
-        unsafe extern "system" fn clCreateSubBuffer(
-            _: cl_mem,
+        #[through(clCreateFromGLBuffer)]
+        unsafe extern "system" fn clCreateFromGLBuffer(
+            _: cl_context,
             _: cl_mem_flags,
-            _: cl_buffer_create_type,
-            _: *const c_void,
+            _: cl_GLuint,
+            errcode_ret: *mut Status,
+        ) -> cl_mem {
+            if !errcode_ret.is_null() {
+                unsafe { errcode_ret.write(failure_status()) }
+            }
+            core::ptr::null_mut()
+        }
+        #[through(clCreateFromGLRenderbuffer)]
+        unsafe extern "system" fn clCreateFromGLRenderbuffer(
+            _: cl_context,
+            _: cl_mem_flags,
+            _: cl_GLuint,
+            errcode_ret: *mut Status,
+        ) -> cl_mem {
+            if !errcode_ret.is_null() {
+                unsafe { errcode_ret.write(failure_status()) }
+            }
+            core::ptr::null_mut()
+        }
+        #[through(clCreateFromGLTexture)]
+        unsafe extern "system" fn clCreateFromGLTexture(
+            _: cl_context,
+            _: cl_mem_flags,
+            _: cl_GLenum,
+            _: cl_GLint,
+            _: cl_GLuint,
+            errcode_ret: *mut Status,
+        ) -> cl_mem {
+            if !errcode_ret.is_null() {
+                unsafe { errcode_ret.write(failure_status()) }
+            }
+            core::ptr::null_mut()
+        }
+        #[through(clCreateFromGLTexture2D)]
+        unsafe extern "system" fn clCreateFromGLTexture2D(
+            _: cl_context,
+            _: cl_mem_flags,
+            _: cl_GLenum,
+            _: cl_GLint,
+            _: cl_GLuint,
+            errcode_ret: *mut Status,
+        ) -> cl_mem {
+            if !errcode_ret.is_null() {
+                unsafe { errcode_ret.write(failure_status()) }
+            }
+            core::ptr::null_mut()
+        }
+        #[through(clCreateFromGLTexture3D)]
+        unsafe extern "system" fn clCreateFromGLTexture3D(
+            _: cl_context,
+            _: cl_mem_flags,
+            _: cl_GLenum,
+            _: cl_GLint,
+            _: cl_GLuint,
             errcode_ret: *mut Status,
         ) -> cl_mem {
             if !errcode_ret.is_null() {
@@ -10822,13 +10849,15 @@ mod drop_in {
             }
             core::ptr::null_mut()
         }
-        #[through(clCreatePipe)]
-        unsafe extern "system" fn clCreatePipe(
+        #[through(clCreateImage2D)]
+        unsafe extern "system" fn clCreateImage2D(
             _: cl_context,
             _: cl_mem_flags,
-            _: cl_uint,
-            _: cl_uint,
-            _: *const cl_pipe_properties,
+            _: *const cl_image_format,
+            _: usize,
+            _: usize,
+            _: usize,
+            _: *mut c_void,
             errcode_ret: *mut Status,
         ) -> cl_mem {
             if !errcode_ret.is_null() {
@@ -10836,11 +10865,15 @@ mod drop_in {
             }
             core::ptr::null_mut()
         }
-        #[through(clCreateBufferWithProperties)]
-        unsafe extern "system" fn clCreateBufferWithProperties(
+        #[through(clCreateImage3D)]
+        unsafe extern "system" fn clCreateImage3D(
             _: cl_context,
-            _: *const cl_mem_properties,
             _: cl_mem_flags,
+            _: *const cl_image_format,
+            _: usize,
+            _: usize,
+            _: usize,
+            _: usize,
             _: usize,
             _: *mut c_void,
             errcode_ret: *mut Status,
@@ -10865,111 +10898,35 @@ mod drop_in {
             }
             core::ptr::null_mut()
         }
-        #[through(clRetainMemObject)]
-        unsafe extern "system" fn clRetainMemObject(_: cl_mem) -> Status {
-            failure_status()
-        }
-        #[through(clReleaseMemObject)]
-        unsafe extern "system" fn clReleaseMemObject(_: cl_mem) -> Status {
-            failure_status()
-        }
-        #[through(clGetSupportedImageFormats)]
-        unsafe extern "system" fn clGetSupportedImageFormats(
-            _: cl_context,
-            _: cl_mem_flags,
-            _: cl_mem_object_type,
-            _: cl_uint,
-            _: *mut cl_image_format,
-            _: *mut cl_uint,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetMemObjectInfo)]
-        unsafe extern "system" fn clGetMemObjectInfo(
-            _: cl_mem,
-            _: cl_mem_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetImageInfo)]
-        unsafe extern "system" fn clGetImageInfo(
-            _: cl_mem,
-            _: cl_image_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetPipeInfo)]
-        unsafe extern "system" fn clGetPipeInfo(
-            _: cl_mem,
-            _: cl_pipe_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clSetMemObjectDestructorCallback)]
-        unsafe extern "system" fn clSetMemObjectDestructorCallback(
-            _: cl_mem,
-            _: Option<unsafe extern "system" fn(memobj: cl_mem, user_data: *mut c_void)>,
-            _: *mut c_void,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clSVMAlloc)]
-        unsafe extern "system" fn clSVMAlloc(
-            _: cl_context,
-            _: cl_svm_mem_flags,
-            _: usize,
-            _: cl_uint,
-        ) -> *mut c_void {
-            core::ptr::null_mut()
-        }
-        #[through(clSVMFree)]
-        unsafe extern "system" fn clSVMFree(_: cl_context, _: *mut c_void) {}
-        #[through(clCreateSamplerWithProperties)]
-        unsafe extern "system" fn clCreateSamplerWithProperties(
-            _: cl_context,
-            _: *const cl_sampler_properties,
+        #[through(clCreateKernel)]
+        unsafe extern "system" fn clCreateKernel(
+            _: cl_program,
+            _: *const c_char,
             errcode_ret: *mut Status,
-        ) -> cl_sampler {
+        ) -> cl_kernel {
             if !errcode_ret.is_null() {
                 unsafe { errcode_ret.write(failure_status()) }
             }
             core::ptr::null_mut()
         }
-        #[through(clRetainSampler)]
-        unsafe extern "system" fn clRetainSampler(_: cl_sampler) -> Status {
-            failure_status()
-        }
-        #[through(clReleaseSampler)]
-        unsafe extern "system" fn clReleaseSampler(_: cl_sampler) -> Status {
-            failure_status()
-        }
-        #[through(clGetSamplerInfo)]
-        unsafe extern "system" fn clGetSamplerInfo(
-            _: cl_sampler,
-            _: cl_sampler_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
+        #[through(clCreateKernelsInProgram)]
+        unsafe extern "system" fn clCreateKernelsInProgram(
+            _: cl_program,
+            _: cl_uint,
+            _: *mut cl_kernel,
+            _: *mut cl_uint,
         ) -> Status {
             failure_status()
         }
-        #[through(clCreateProgramWithSource)]
-        unsafe extern "system" fn clCreateProgramWithSource(
+        #[through(clCreatePipe)]
+        unsafe extern "system" fn clCreatePipe(
             _: cl_context,
+            _: cl_mem_flags,
             _: cl_uint,
-            _: *mut *const c_char,
-            _: *const usize,
+            _: cl_uint,
+            _: *const cl_pipe_properties,
             errcode_ret: *mut Status,
-        ) -> cl_program {
+        ) -> cl_mem {
             if !errcode_ret.is_null() {
                 unsafe { errcode_ret.write(failure_status()) }
             }
@@ -11015,55 +10972,12 @@ mod drop_in {
             }
             core::ptr::null_mut()
         }
-        #[through(clRetainProgram)]
-        unsafe extern "system" fn clRetainProgram(_: cl_program) -> Status {
-            failure_status()
-        }
-        #[through(clReleaseProgram)]
-        unsafe extern "system" fn clReleaseProgram(_: cl_program) -> Status {
-            failure_status()
-        }
-        #[through(clBuildProgram)]
-        unsafe extern "system" fn clBuildProgram(
-            _: cl_program,
-            _: cl_uint,
-            _: *const cl_device_id,
-            _: *const c_char,
-            _: Option<
-                unsafe extern "system" fn(program: cl_program, user_data: *mut c_void),
-            >,
-            _: *mut c_void,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clCompileProgram)]
-        unsafe extern "system" fn clCompileProgram(
-            _: cl_program,
-            _: cl_uint,
-            _: *const cl_device_id,
-            _: *const c_char,
-            _: cl_uint,
-            _: *const cl_program,
-            _: *mut *const c_char,
-            _: Option<
-                unsafe extern "system" fn(program: cl_program, user_data: *mut c_void),
-            >,
-            _: *mut c_void,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clLinkProgram)]
-        unsafe extern "system" fn clLinkProgram(
+        #[through(clCreateProgramWithSource)]
+        unsafe extern "system" fn clCreateProgramWithSource(
             _: cl_context,
             _: cl_uint,
-            _: *const cl_device_id,
-            _: *const c_char,
-            _: cl_uint,
-            _: *const cl_program,
-            _: Option<
-                unsafe extern "system" fn(program: cl_program, user_data: *mut c_void),
-            >,
-            _: *mut c_void,
+            _: *mut *const c_char,
+            _: *const usize,
             errcode_ret: *mut Status,
         ) -> cl_program {
             if !errcode_ret.is_null() {
@@ -11071,173 +10985,60 @@ mod drop_in {
             }
             core::ptr::null_mut()
         }
-        #[through(clSetProgramReleaseCallback)]
-        unsafe extern "system" fn clSetProgramReleaseCallback(
-            _: cl_program,
-            _: Option<
-                unsafe extern "system" fn(program: cl_program, user_data: *mut c_void),
-            >,
-            _: *mut c_void,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clSetProgramSpecializationConstant)]
-        unsafe extern "system" fn clSetProgramSpecializationConstant(
-            _: cl_program,
-            _: cl_uint,
-            _: usize,
-            _: *const c_void,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clUnloadPlatformCompiler)]
-        unsafe extern "system" fn clUnloadPlatformCompiler(_: cl_platform_id) -> Status {
-            failure_status()
-        }
-        #[through(clGetProgramInfo)]
-        unsafe extern "system" fn clGetProgramInfo(
-            _: cl_program,
-            _: cl_program_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetProgramBuildInfo)]
-        unsafe extern "system" fn clGetProgramBuildInfo(
-            _: cl_program,
-            _: cl_device_id,
-            _: cl_program_build_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clCreateKernel)]
-        unsafe extern "system" fn clCreateKernel(
-            _: cl_program,
-            _: *const c_char,
+        #[through(clCreateSampler)]
+        unsafe extern "system" fn clCreateSampler(
+            _: cl_context,
+            _: cl_bool,
+            _: cl_addressing_mode,
+            _: cl_filter_mode,
             errcode_ret: *mut Status,
-        ) -> cl_kernel {
+        ) -> cl_sampler {
             if !errcode_ret.is_null() {
                 unsafe { errcode_ret.write(failure_status()) }
             }
             core::ptr::null_mut()
         }
-        #[through(clCreateKernelsInProgram)]
-        unsafe extern "system" fn clCreateKernelsInProgram(
-            _: cl_program,
+        #[through(clCreateSamplerWithProperties)]
+        unsafe extern "system" fn clCreateSamplerWithProperties(
+            _: cl_context,
+            _: *const cl_sampler_properties,
+            errcode_ret: *mut Status,
+        ) -> cl_sampler {
+            if !errcode_ret.is_null() {
+                unsafe { errcode_ret.write(failure_status()) }
+            }
+            core::ptr::null_mut()
+        }
+        #[through(clCreateSubBuffer)]
+        unsafe extern "system" fn clCreateSubBuffer(
+            _: cl_mem,
+            _: cl_mem_flags,
+            _: cl_buffer_create_type,
+            _: *const c_void,
+            errcode_ret: *mut Status,
+        ) -> cl_mem {
+            if !errcode_ret.is_null() {
+                unsafe { errcode_ret.write(failure_status()) }
+            }
+            core::ptr::null_mut()
+        }
+        #[through(clCreateSubDevices)]
+        unsafe extern "system" fn clCreateSubDevices(
+            _: cl_device_id,
+            _: *const cl_device_partition_property,
             _: cl_uint,
-            _: *mut cl_kernel,
+            _: *mut cl_device_id,
             _: *mut cl_uint,
         ) -> Status {
             failure_status()
         }
-        #[through(clCloneKernel)]
-        unsafe extern "system" fn clCloneKernel(
-            _: cl_kernel,
-            errcode_ret: *mut Status,
-        ) -> cl_kernel {
-            if !errcode_ret.is_null() {
-                unsafe { errcode_ret.write(failure_status()) }
-            }
-            core::ptr::null_mut()
-        }
-        #[through(clRetainKernel)]
-        unsafe extern "system" fn clRetainKernel(_: cl_kernel) -> Status {
-            failure_status()
-        }
-        #[through(clReleaseKernel)]
-        unsafe extern "system" fn clReleaseKernel(_: cl_kernel) -> Status {
-            failure_status()
-        }
-        #[through(clSetKernelArg)]
-        unsafe extern "system" fn clSetKernelArg(
-            _: cl_kernel,
-            _: cl_uint,
-            _: usize,
-            _: *const c_void,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clSetKernelArgSVMPointer)]
-        unsafe extern "system" fn clSetKernelArgSVMPointer(
-            _: cl_kernel,
-            _: cl_uint,
-            _: *const c_void,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clSetKernelExecInfo)]
-        unsafe extern "system" fn clSetKernelExecInfo(
-            _: cl_kernel,
-            _: cl_kernel_exec_info,
-            _: usize,
-            _: *const c_void,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetKernelInfo)]
-        unsafe extern "system" fn clGetKernelInfo(
-            _: cl_kernel,
-            _: cl_kernel_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetKernelArgInfo)]
-        unsafe extern "system" fn clGetKernelArgInfo(
-            _: cl_kernel,
-            _: cl_uint,
-            _: cl_kernel_arg_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetKernelWorkGroupInfo)]
-        unsafe extern "system" fn clGetKernelWorkGroupInfo(
-            _: cl_kernel,
+        #[through(clCreateSubDevicesEXT)]
+        unsafe extern "system" fn clCreateSubDevicesEXT(
             _: cl_device_id,
-            _: cl_kernel_work_group_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetKernelSubGroupInfo)]
-        unsafe extern "system" fn clGetKernelSubGroupInfo(
-            _: cl_kernel,
-            _: cl_device_id,
-            _: cl_kernel_sub_group_info,
-            _: usize,
-            _: *const c_void,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clWaitForEvents)]
-        unsafe extern "system" fn clWaitForEvents(
+            _: *const cl_device_partition_property_ext,
             _: cl_uint,
-            _: *const cl_event,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetEventInfo)]
-        unsafe extern "system" fn clGetEventInfo(
-            _: cl_event,
-            _: cl_event_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
+            _: *mut cl_device_id,
+            _: *mut cl_uint,
         ) -> Status {
             failure_status()
         }
@@ -11251,128 +11052,35 @@ mod drop_in {
             }
             core::ptr::null_mut()
         }
-        #[through(clRetainEvent)]
-        unsafe extern "system" fn clRetainEvent(_: cl_event) -> Status {
-            failure_status()
-        }
-        #[through(clReleaseEvent)]
-        unsafe extern "system" fn clReleaseEvent(_: cl_event) -> Status {
-            failure_status()
-        }
-        #[through(clSetUserEventStatus)]
-        unsafe extern "system" fn clSetUserEventStatus(
-            _: cl_event,
-            _: cl_int,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clSetEventCallback)]
-        unsafe extern "system" fn clSetEventCallback(
-            _: cl_event,
-            _: cl_int,
-            _: Option<
-                unsafe extern "system" fn(
-                    event: cl_event,
-                    event_command_status: cl_int,
-                    user_data: *mut c_void,
-                ),
-            >,
-            _: *mut c_void,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetEventProfilingInfo)]
-        unsafe extern "system" fn clGetEventProfilingInfo(
-            _: cl_event,
-            _: cl_profiling_info,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clFlush)]
-        unsafe extern "system" fn clFlush(_: cl_command_queue) -> Status {
-            failure_status()
-        }
-        #[through(clFinish)]
-        unsafe extern "system" fn clFinish(_: cl_command_queue) -> Status {
-            failure_status()
-        }
-        #[through(clEnqueueReadBuffer)]
-        unsafe extern "system" fn clEnqueueReadBuffer(
+        #[through(clEnqueueAcquireEGLObjectsKHR)]
+        unsafe extern "system" fn clEnqueueAcquireEGLObjectsKHR(
             _: cl_command_queue,
-            _: cl_mem,
-            _: cl_bool,
-            _: usize,
-            _: usize,
-            _: *mut c_void,
+            _: cl_uint,
+            _: *const cl_mem,
             _: cl_uint,
             _: *const cl_event,
             _: *mut cl_event,
         ) -> Status {
             failure_status()
         }
-        #[through(clEnqueueReadBufferRect)]
-        unsafe extern "system" fn clEnqueueReadBufferRect(
+        #[through(clEnqueueAcquireGLObjects)]
+        unsafe extern "system" fn clEnqueueAcquireGLObjects(
             _: cl_command_queue,
-            _: cl_mem,
-            _: cl_bool,
-            _: *const usize,
-            _: *const usize,
-            _: *const usize,
-            _: usize,
-            _: usize,
-            _: usize,
-            _: usize,
-            _: *mut c_void,
+            _: cl_uint,
+            _: *const cl_mem,
             _: cl_uint,
             _: *const cl_event,
             _: *mut cl_event,
         ) -> Status {
             failure_status()
         }
-        #[through(clEnqueueWriteBuffer)]
-        unsafe extern "system" fn clEnqueueWriteBuffer(
-            _: cl_command_queue,
-            _: cl_mem,
-            _: cl_bool,
-            _: usize,
-            _: usize,
-            _: *const c_void,
-            _: cl_uint,
-            _: *const cl_event,
-            _: *mut cl_event,
-        ) -> Status {
+        #[through(clEnqueueBarrier)]
+        unsafe extern "system" fn clEnqueueBarrier(_: cl_command_queue) -> Status {
             failure_status()
         }
-        #[through(clEnqueueWriteBufferRect)]
-        unsafe extern "system" fn clEnqueueWriteBufferRect(
+        #[through(clEnqueueBarrierWithWaitList)]
+        unsafe extern "system" fn clEnqueueBarrierWithWaitList(
             _: cl_command_queue,
-            _: cl_mem,
-            _: cl_bool,
-            _: *const usize,
-            _: *const usize,
-            _: *const usize,
-            _: usize,
-            _: usize,
-            _: usize,
-            _: usize,
-            _: *const c_void,
-            _: cl_uint,
-            _: *const cl_event,
-            _: *mut cl_event,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clEnqueueFillBuffer)]
-        unsafe extern "system" fn clEnqueueFillBuffer(
-            _: cl_command_queue,
-            _: cl_mem,
-            _: *const c_void,
-            _: usize,
-            _: usize,
-            _: usize,
             _: cl_uint,
             _: *const cl_event,
             _: *mut cl_event,
@@ -11411,43 +11119,12 @@ mod drop_in {
         ) -> Status {
             failure_status()
         }
-        #[through(clEnqueueReadImage)]
-        unsafe extern "system" fn clEnqueueReadImage(
+        #[through(clEnqueueCopyBufferToImage)]
+        unsafe extern "system" fn clEnqueueCopyBufferToImage(
             _: cl_command_queue,
             _: cl_mem,
-            _: cl_bool,
-            _: *const usize,
-            _: *const usize,
-            _: usize,
-            _: usize,
-            _: *mut c_void,
-            _: cl_uint,
-            _: *const cl_event,
-            _: *mut cl_event,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clEnqueueWriteImage)]
-        unsafe extern "system" fn clEnqueueWriteImage(
-            _: cl_command_queue,
             _: cl_mem,
-            _: cl_bool,
-            _: *const usize,
-            _: *const usize,
             _: usize,
-            _: usize,
-            _: *const c_void,
-            _: cl_uint,
-            _: *const cl_event,
-            _: *mut cl_event,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clEnqueueFillImage)]
-        unsafe extern "system" fn clEnqueueFillImage(
-            _: cl_command_queue,
-            _: cl_mem,
-            _: *const c_void,
             _: *const usize,
             _: *const usize,
             _: cl_uint,
@@ -11484,12 +11161,25 @@ mod drop_in {
         ) -> Status {
             failure_status()
         }
-        #[through(clEnqueueCopyBufferToImage)]
-        unsafe extern "system" fn clEnqueueCopyBufferToImage(
+        #[through(clEnqueueFillBuffer)]
+        unsafe extern "system" fn clEnqueueFillBuffer(
             _: cl_command_queue,
             _: cl_mem,
-            _: cl_mem,
+            _: *const c_void,
             _: usize,
+            _: usize,
+            _: usize,
+            _: cl_uint,
+            _: *const cl_event,
+            _: *mut cl_event,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clEnqueueFillImage)]
+        unsafe extern "system" fn clEnqueueFillImage(
+            _: cl_command_queue,
+            _: cl_mem,
+            _: *const c_void,
             _: *const usize,
             _: *const usize,
             _: cl_uint,
@@ -11536,11 +11226,16 @@ mod drop_in {
             }
             core::ptr::null_mut()
         }
-        #[through(clEnqueueUnmapMemObject)]
-        unsafe extern "system" fn clEnqueueUnmapMemObject(
+        #[through(clEnqueueMarker)]
+        unsafe extern "system" fn clEnqueueMarker(
             _: cl_command_queue,
-            _: cl_mem,
-            _: *mut c_void,
+            _: *mut cl_event,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clEnqueueMarkerWithWaitList)]
+        unsafe extern "system" fn clEnqueueMarkerWithWaitList(
+            _: cl_command_queue,
             _: cl_uint,
             _: *const cl_event,
             _: *mut cl_event,
@@ -11588,18 +11283,71 @@ mod drop_in {
         ) -> Status {
             failure_status()
         }
-        #[through(clEnqueueMarkerWithWaitList)]
-        unsafe extern "system" fn clEnqueueMarkerWithWaitList(
+        #[through(clEnqueueReadBuffer)]
+        unsafe extern "system" fn clEnqueueReadBuffer(
             _: cl_command_queue,
+            _: cl_mem,
+            _: cl_bool,
+            _: usize,
+            _: usize,
+            _: *mut c_void,
             _: cl_uint,
             _: *const cl_event,
             _: *mut cl_event,
         ) -> Status {
             failure_status()
         }
-        #[through(clEnqueueBarrierWithWaitList)]
-        unsafe extern "system" fn clEnqueueBarrierWithWaitList(
+        #[through(clEnqueueReadBufferRect)]
+        unsafe extern "system" fn clEnqueueReadBufferRect(
             _: cl_command_queue,
+            _: cl_mem,
+            _: cl_bool,
+            _: *const usize,
+            _: *const usize,
+            _: *const usize,
+            _: usize,
+            _: usize,
+            _: usize,
+            _: usize,
+            _: *mut c_void,
+            _: cl_uint,
+            _: *const cl_event,
+            _: *mut cl_event,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clEnqueueReadImage)]
+        unsafe extern "system" fn clEnqueueReadImage(
+            _: cl_command_queue,
+            _: cl_mem,
+            _: cl_bool,
+            _: *const usize,
+            _: *const usize,
+            _: usize,
+            _: usize,
+            _: *mut c_void,
+            _: cl_uint,
+            _: *const cl_event,
+            _: *mut cl_event,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clEnqueueReleaseEGLObjectsKHR)]
+        unsafe extern "system" fn clEnqueueReleaseEGLObjectsKHR(
+            _: cl_command_queue,
+            _: cl_uint,
+            _: *const cl_mem,
+            _: cl_uint,
+            _: *const cl_event,
+            _: *mut cl_event,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clEnqueueReleaseGLObjects)]
+        unsafe extern "system" fn clEnqueueReleaseGLObjects(
+            _: cl_command_queue,
+            _: cl_uint,
+            _: *const cl_mem,
             _: cl_uint,
             _: *const cl_event,
             _: *mut cl_event,
@@ -11626,12 +11374,12 @@ mod drop_in {
         ) -> Status {
             failure_status()
         }
-        #[through(clEnqueueSVMMemcpy)]
-        unsafe extern "system" fn clEnqueueSVMMemcpy(
+        #[through(clEnqueueSVMMap)]
+        unsafe extern "system" fn clEnqueueSVMMap(
             _: cl_command_queue,
             _: cl_bool,
+            _: cl_map_flags,
             _: *mut c_void,
-            _: *const c_void,
             _: usize,
             _: cl_uint,
             _: *const cl_event,
@@ -11652,23 +11400,13 @@ mod drop_in {
         ) -> Status {
             failure_status()
         }
-        #[through(clEnqueueSVMMap)]
-        unsafe extern "system" fn clEnqueueSVMMap(
+        #[through(clEnqueueSVMMemcpy)]
+        unsafe extern "system" fn clEnqueueSVMMemcpy(
             _: cl_command_queue,
             _: cl_bool,
-            _: cl_map_flags,
             _: *mut c_void,
+            _: *const c_void,
             _: usize,
-            _: cl_uint,
-            _: *const cl_event,
-            _: *mut cl_event,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clEnqueueSVMUnmap)]
-        unsafe extern "system" fn clEnqueueSVMUnmap(
-            _: cl_command_queue,
-            _: *mut c_void,
             _: cl_uint,
             _: *const cl_event,
             _: *mut cl_event,
@@ -11688,70 +11426,33 @@ mod drop_in {
         ) -> Status {
             failure_status()
         }
-        #[through(clGetKernelSuggestedLocalWorkSize)]
-        unsafe extern "system" fn clGetKernelSuggestedLocalWorkSize(
+        #[through(clEnqueueSVMUnmap)]
+        unsafe extern "system" fn clEnqueueSVMUnmap(
+            _: cl_command_queue,
+            _: *mut c_void,
+            _: cl_uint,
+            _: *const cl_event,
+            _: *mut cl_event,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clEnqueueTask)]
+        unsafe extern "system" fn clEnqueueTask(
             _: cl_command_queue,
             _: cl_kernel,
             _: cl_uint,
-            _: *const usize,
-            _: *const usize,
-            _: *mut usize,
+            _: *const cl_event,
+            _: *mut cl_event,
         ) -> Status {
             failure_status()
         }
-        #[through(clGetExtensionFunctionAddressForPlatform)]
-        unsafe extern "system" fn clGetExtensionFunctionAddressForPlatform(
-            _: cl_platform_id,
-            _: *const c_char,
-        ) -> *mut c_void {
-            core::ptr::null_mut()
-        }
-        #[through(clSetCommandQueueProperty)]
-        unsafe extern "system" fn clSetCommandQueueProperty(
+        #[through(clEnqueueUnmapMemObject)]
+        unsafe extern "system" fn clEnqueueUnmapMemObject(
             _: cl_command_queue,
-            _: cl_command_queue_properties,
-            _: cl_bool,
-            _: *mut cl_command_queue_properties,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clCreateImage2D)]
-        unsafe extern "system" fn clCreateImage2D(
-            _: cl_context,
-            _: cl_mem_flags,
-            _: *const cl_image_format,
-            _: usize,
-            _: usize,
-            _: usize,
+            _: cl_mem,
             _: *mut c_void,
-            errcode_ret: *mut Status,
-        ) -> cl_mem {
-            if !errcode_ret.is_null() {
-                unsafe { errcode_ret.write(failure_status()) }
-            }
-            core::ptr::null_mut()
-        }
-        #[through(clCreateImage3D)]
-        unsafe extern "system" fn clCreateImage3D(
-            _: cl_context,
-            _: cl_mem_flags,
-            _: *const cl_image_format,
-            _: usize,
-            _: usize,
-            _: usize,
-            _: usize,
-            _: usize,
-            _: *mut c_void,
-            errcode_ret: *mut Status,
-        ) -> cl_mem {
-            if !errcode_ret.is_null() {
-                unsafe { errcode_ret.write(failure_status()) }
-            }
-            core::ptr::null_mut()
-        }
-        #[through(clEnqueueMarker)]
-        unsafe extern "system" fn clEnqueueMarker(
-            _: cl_command_queue,
+            _: cl_uint,
+            _: *const cl_event,
             _: *mut cl_event,
         ) -> Status {
             failure_status()
@@ -11764,12 +11465,129 @@ mod drop_in {
         ) -> Status {
             failure_status()
         }
-        #[through(clEnqueueBarrier)]
-        unsafe extern "system" fn clEnqueueBarrier(_: cl_command_queue) -> Status {
+        #[through(clEnqueueWriteBuffer)]
+        unsafe extern "system" fn clEnqueueWriteBuffer(
+            _: cl_command_queue,
+            _: cl_mem,
+            _: cl_bool,
+            _: usize,
+            _: usize,
+            _: *const c_void,
+            _: cl_uint,
+            _: *const cl_event,
+            _: *mut cl_event,
+        ) -> Status {
             failure_status()
         }
-        #[through(clUnloadCompiler)]
-        unsafe extern "system" fn clUnloadCompiler() -> Status {
+        #[through(clEnqueueWriteBufferRect)]
+        unsafe extern "system" fn clEnqueueWriteBufferRect(
+            _: cl_command_queue,
+            _: cl_mem,
+            _: cl_bool,
+            _: *const usize,
+            _: *const usize,
+            _: *const usize,
+            _: usize,
+            _: usize,
+            _: usize,
+            _: usize,
+            _: *const c_void,
+            _: cl_uint,
+            _: *const cl_event,
+            _: *mut cl_event,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clEnqueueWriteImage)]
+        unsafe extern "system" fn clEnqueueWriteImage(
+            _: cl_command_queue,
+            _: cl_mem,
+            _: cl_bool,
+            _: *const usize,
+            _: *const usize,
+            _: usize,
+            _: usize,
+            _: *const c_void,
+            _: cl_uint,
+            _: *const cl_event,
+            _: *mut cl_event,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clFinish)]
+        unsafe extern "system" fn clFinish(_: cl_command_queue) -> Status {
+            failure_status()
+        }
+        #[through(clFlush)]
+        unsafe extern "system" fn clFlush(_: cl_command_queue) -> Status {
+            failure_status()
+        }
+        #[through(clGetCommandQueueInfo)]
+        unsafe extern "system" fn clGetCommandQueueInfo(
+            _: cl_command_queue,
+            _: cl_command_queue_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetContextInfo)]
+        unsafe extern "system" fn clGetContextInfo(
+            _: cl_context,
+            _: cl_context_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetDeviceAndHostTimer)]
+        unsafe extern "system" fn clGetDeviceAndHostTimer(
+            _: cl_device_id,
+            _: *mut cl_ulong,
+            _: *mut cl_ulong,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetDeviceIDs)]
+        unsafe extern "system" fn clGetDeviceIDs(
+            _: cl_platform_id,
+            _: cl_device_type,
+            _: cl_uint,
+            _: *mut cl_device_id,
+            _: *mut cl_uint,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetDeviceInfo)]
+        unsafe extern "system" fn clGetDeviceInfo(
+            _: cl_device_id,
+            _: cl_device_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetEventInfo)]
+        unsafe extern "system" fn clGetEventInfo(
+            _: cl_event,
+            _: cl_event_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetEventProfilingInfo)]
+        unsafe extern "system" fn clGetEventProfilingInfo(
+            _: cl_event,
+            _: cl_profiling_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
             failure_status()
         }
         #[through(clGetExtensionFunctionAddress)]
@@ -11778,119 +11596,12 @@ mod drop_in {
         ) -> *mut c_void {
             core::ptr::null_mut()
         }
-        #[through(clCreateCommandQueue)]
-        unsafe extern "system" fn clCreateCommandQueue(
-            _: cl_context,
-            _: cl_device_id,
-            _: cl_command_queue_properties,
-            errcode_ret: *mut Status,
-        ) -> cl_command_queue {
-            if !errcode_ret.is_null() {
-                unsafe { errcode_ret.write(failure_status()) }
-            }
+        #[through(clGetExtensionFunctionAddressForPlatform)]
+        unsafe extern "system" fn clGetExtensionFunctionAddressForPlatform(
+            _: cl_platform_id,
+            _: *const c_char,
+        ) -> *mut c_void {
             core::ptr::null_mut()
-        }
-        #[through(clCreateSampler)]
-        unsafe extern "system" fn clCreateSampler(
-            _: cl_context,
-            _: cl_bool,
-            _: cl_addressing_mode,
-            _: cl_filter_mode,
-            errcode_ret: *mut Status,
-        ) -> cl_sampler {
-            if !errcode_ret.is_null() {
-                unsafe { errcode_ret.write(failure_status()) }
-            }
-            core::ptr::null_mut()
-        }
-        #[through(clEnqueueTask)]
-        unsafe extern "system" fn clEnqueueTask(
-            _: cl_command_queue,
-            _: cl_kernel,
-            _: cl_uint,
-            _: *const cl_event,
-            _: *mut cl_event,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clCreateFromEGLImageKHR)]
-        unsafe extern "system" fn clCreateFromEGLImageKHR(
-            _: cl_context,
-            _: CLeglDisplayKHR,
-            _: CLeglImageKHR,
-            _: cl_mem_flags,
-            _: *const cl_egl_image_properties_khr,
-            errcode_ret: *mut Status,
-        ) -> cl_mem {
-            if !errcode_ret.is_null() {
-                unsafe { errcode_ret.write(failure_status()) }
-            }
-            core::ptr::null_mut()
-        }
-        #[through(clEnqueueAcquireEGLObjectsKHR)]
-        unsafe extern "system" fn clEnqueueAcquireEGLObjectsKHR(
-            _: cl_command_queue,
-            _: cl_uint,
-            _: *const cl_mem,
-            _: cl_uint,
-            _: *const cl_event,
-            _: *mut cl_event,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clEnqueueReleaseEGLObjectsKHR)]
-        unsafe extern "system" fn clEnqueueReleaseEGLObjectsKHR(
-            _: cl_command_queue,
-            _: cl_uint,
-            _: *const cl_mem,
-            _: cl_uint,
-            _: *const cl_event,
-            _: *mut cl_event,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clCreateEventFromEGLSyncKHR)]
-        unsafe extern "system" fn clCreateEventFromEGLSyncKHR(
-            _: cl_context,
-            _: CLeglSyncKHR,
-            _: CLeglDisplayKHR,
-            errcode_ret: *mut Status,
-        ) -> cl_event {
-            if !errcode_ret.is_null() {
-                unsafe { errcode_ret.write(failure_status()) }
-            }
-            core::ptr::null_mut()
-        }
-        #[through(clReleaseDeviceEXT)]
-        unsafe extern "system" fn clReleaseDeviceEXT(_: cl_device_id) -> Status {
-            failure_status()
-        }
-        #[through(clRetainDeviceEXT)]
-        unsafe extern "system" fn clRetainDeviceEXT(_: cl_device_id) -> Status {
-            failure_status()
-        }
-        #[through(clCreateSubDevicesEXT)]
-        unsafe extern "system" fn clCreateSubDevicesEXT(
-            _: cl_device_id,
-            _: *const cl_device_partition_property_ext,
-            _: cl_uint,
-            _: *mut cl_device_id,
-            _: *mut cl_uint,
-        ) -> Status {
-            failure_status()
-        }
-        #[through(clGetKernelSubGroupInfoKHR)]
-        unsafe extern "system" fn clGetKernelSubGroupInfoKHR(
-            _: cl_kernel,
-            _: cl_device_id,
-            _: cl_kernel_sub_group_info,
-            _: usize,
-            _: *const c_void,
-            _: usize,
-            _: *mut c_void,
-            _: *mut usize,
-        ) -> Status {
-            failure_status()
         }
         #[through(clGetGLContextInfoKHR)]
         unsafe extern "system" fn clGetGLContextInfoKHR(
@@ -11901,44 +11612,6 @@ mod drop_in {
             _: *mut usize,
         ) -> Status {
             failure_status()
-        }
-        #[through(clCreateFromGLBuffer)]
-        unsafe extern "system" fn clCreateFromGLBuffer(
-            _: cl_context,
-            _: cl_mem_flags,
-            _: cl_GLuint,
-            errcode_ret: *mut Status,
-        ) -> cl_mem {
-            if !errcode_ret.is_null() {
-                unsafe { errcode_ret.write(failure_status()) }
-            }
-            core::ptr::null_mut()
-        }
-        #[through(clCreateFromGLTexture)]
-        unsafe extern "system" fn clCreateFromGLTexture(
-            _: cl_context,
-            _: cl_mem_flags,
-            _: cl_GLenum,
-            _: cl_GLint,
-            _: cl_GLuint,
-            errcode_ret: *mut Status,
-        ) -> cl_mem {
-            if !errcode_ret.is_null() {
-                unsafe { errcode_ret.write(failure_status()) }
-            }
-            core::ptr::null_mut()
-        }
-        #[through(clCreateFromGLRenderbuffer)]
-        unsafe extern "system" fn clCreateFromGLRenderbuffer(
-            _: cl_context,
-            _: cl_mem_flags,
-            _: cl_GLuint,
-            errcode_ret: *mut Status,
-        ) -> cl_mem {
-            if !errcode_ret.is_null() {
-                unsafe { errcode_ret.write(failure_status()) }
-            }
-            core::ptr::null_mut()
         }
         #[through(clGetGLObjectInfo)]
         unsafe extern "system" fn clGetGLObjectInfo(
@@ -11958,66 +11631,393 @@ mod drop_in {
         ) -> Status {
             failure_status()
         }
-        #[through(clEnqueueAcquireGLObjects)]
-        unsafe extern "system" fn clEnqueueAcquireGLObjects(
-            _: cl_command_queue,
-            _: cl_uint,
-            _: *const cl_mem,
-            _: cl_uint,
-            _: *const cl_event,
-            _: *mut cl_event,
+        #[through(clGetHostTimer)]
+        unsafe extern "system" fn clGetHostTimer(
+            _: cl_device_id,
+            _: *mut cl_ulong,
         ) -> Status {
             failure_status()
         }
-        #[through(clEnqueueReleaseGLObjects)]
-        unsafe extern "system" fn clEnqueueReleaseGLObjects(
-            _: cl_command_queue,
-            _: cl_uint,
-            _: *const cl_mem,
-            _: cl_uint,
-            _: *const cl_event,
-            _: *mut cl_event,
+        #[through(clGetImageInfo)]
+        unsafe extern "system" fn clGetImageInfo(
+            _: cl_mem,
+            _: cl_image_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
         ) -> Status {
             failure_status()
         }
-        #[through(clCreateFromGLTexture2D)]
-        unsafe extern "system" fn clCreateFromGLTexture2D(
+        #[through(clGetKernelArgInfo)]
+        unsafe extern "system" fn clGetKernelArgInfo(
+            _: cl_kernel,
+            _: cl_uint,
+            _: cl_kernel_arg_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetKernelInfo)]
+        unsafe extern "system" fn clGetKernelInfo(
+            _: cl_kernel,
+            _: cl_kernel_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetKernelSubGroupInfo)]
+        unsafe extern "system" fn clGetKernelSubGroupInfo(
+            _: cl_kernel,
+            _: cl_device_id,
+            _: cl_kernel_sub_group_info,
+            _: usize,
+            _: *const c_void,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetKernelSubGroupInfoKHR)]
+        unsafe extern "system" fn clGetKernelSubGroupInfoKHR(
+            _: cl_kernel,
+            _: cl_device_id,
+            _: cl_kernel_sub_group_info,
+            _: usize,
+            _: *const c_void,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetKernelSuggestedLocalWorkSize)]
+        unsafe extern "system" fn clGetKernelSuggestedLocalWorkSize(
+            _: cl_command_queue,
+            _: cl_kernel,
+            _: cl_uint,
+            _: *const usize,
+            _: *const usize,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetKernelWorkGroupInfo)]
+        unsafe extern "system" fn clGetKernelWorkGroupInfo(
+            _: cl_kernel,
+            _: cl_device_id,
+            _: cl_kernel_work_group_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetMemObjectInfo)]
+        unsafe extern "system" fn clGetMemObjectInfo(
+            _: cl_mem,
+            _: cl_mem_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetPipeInfo)]
+        unsafe extern "system" fn clGetPipeInfo(
+            _: cl_mem,
+            _: cl_pipe_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetPlatformIDs)]
+        unsafe extern "system" fn clGetPlatformIDs(
+            _: cl_uint,
+            _: *mut cl_platform_id,
+            num_platforms: *mut cl_uint,
+        ) -> Status {
+            if !num_platforms.is_null() {
+                unsafe { num_platforms.write(0) }
+            }
+            failure_status()
+        }
+        #[through(clGetPlatformInfo)]
+        unsafe extern "system" fn clGetPlatformInfo(
+            _: cl_platform_id,
+            _: cl_platform_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetProgramBuildInfo)]
+        unsafe extern "system" fn clGetProgramBuildInfo(
+            _: cl_program,
+            _: cl_device_id,
+            _: cl_program_build_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetProgramInfo)]
+        unsafe extern "system" fn clGetProgramInfo(
+            _: cl_program,
+            _: cl_program_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetSamplerInfo)]
+        unsafe extern "system" fn clGetSamplerInfo(
+            _: cl_sampler,
+            _: cl_sampler_info,
+            _: usize,
+            _: *mut c_void,
+            _: *mut usize,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clGetSupportedImageFormats)]
+        unsafe extern "system" fn clGetSupportedImageFormats(
             _: cl_context,
             _: cl_mem_flags,
-            _: cl_GLenum,
-            _: cl_GLint,
-            _: cl_GLuint,
+            _: cl_mem_object_type,
+            _: cl_uint,
+            _: *mut cl_image_format,
+            _: *mut cl_uint,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clLinkProgram)]
+        unsafe extern "system" fn clLinkProgram(
+            _: cl_context,
+            _: cl_uint,
+            _: *const cl_device_id,
+            _: *const c_char,
+            _: cl_uint,
+            _: *const cl_program,
+            _: Option<
+                unsafe extern "system" fn(program: cl_program, user_data: *mut c_void),
+            >,
+            _: *mut c_void,
             errcode_ret: *mut Status,
-        ) -> cl_mem {
+        ) -> cl_program {
             if !errcode_ret.is_null() {
                 unsafe { errcode_ret.write(failure_status()) }
             }
             core::ptr::null_mut()
         }
-        #[through(clCreateFromGLTexture3D)]
-        unsafe extern "system" fn clCreateFromGLTexture3D(
+        #[through(clReleaseCommandQueue)]
+        unsafe extern "system" fn clReleaseCommandQueue(_: cl_command_queue) -> Status {
+            failure_status()
+        }
+        #[through(clReleaseContext)]
+        unsafe extern "system" fn clReleaseContext(_: cl_context) -> Status {
+            failure_status()
+        }
+        #[through(clReleaseDevice)]
+        unsafe extern "system" fn clReleaseDevice(_: cl_device_id) -> Status {
+            failure_status()
+        }
+        #[through(clReleaseDeviceEXT)]
+        unsafe extern "system" fn clReleaseDeviceEXT(_: cl_device_id) -> Status {
+            failure_status()
+        }
+        #[through(clReleaseEvent)]
+        unsafe extern "system" fn clReleaseEvent(_: cl_event) -> Status {
+            failure_status()
+        }
+        #[through(clReleaseKernel)]
+        unsafe extern "system" fn clReleaseKernel(_: cl_kernel) -> Status {
+            failure_status()
+        }
+        #[through(clReleaseMemObject)]
+        unsafe extern "system" fn clReleaseMemObject(_: cl_mem) -> Status {
+            failure_status()
+        }
+        #[through(clReleaseProgram)]
+        unsafe extern "system" fn clReleaseProgram(_: cl_program) -> Status {
+            failure_status()
+        }
+        #[through(clReleaseSampler)]
+        unsafe extern "system" fn clReleaseSampler(_: cl_sampler) -> Status {
+            failure_status()
+        }
+        #[through(clRetainCommandQueue)]
+        unsafe extern "system" fn clRetainCommandQueue(_: cl_command_queue) -> Status {
+            failure_status()
+        }
+        #[through(clRetainContext)]
+        unsafe extern "system" fn clRetainContext(_: cl_context) -> Status {
+            failure_status()
+        }
+        #[through(clRetainDevice)]
+        unsafe extern "system" fn clRetainDevice(_: cl_device_id) -> Status {
+            failure_status()
+        }
+        #[through(clRetainDeviceEXT)]
+        unsafe extern "system" fn clRetainDeviceEXT(_: cl_device_id) -> Status {
+            failure_status()
+        }
+        #[through(clRetainEvent)]
+        unsafe extern "system" fn clRetainEvent(_: cl_event) -> Status {
+            failure_status()
+        }
+        #[through(clRetainKernel)]
+        unsafe extern "system" fn clRetainKernel(_: cl_kernel) -> Status {
+            failure_status()
+        }
+        #[through(clRetainMemObject)]
+        unsafe extern "system" fn clRetainMemObject(_: cl_mem) -> Status {
+            failure_status()
+        }
+        #[through(clRetainProgram)]
+        unsafe extern "system" fn clRetainProgram(_: cl_program) -> Status {
+            failure_status()
+        }
+        #[through(clRetainSampler)]
+        unsafe extern "system" fn clRetainSampler(_: cl_sampler) -> Status {
+            failure_status()
+        }
+        #[through(clSVMAlloc)]
+        unsafe extern "system" fn clSVMAlloc(
             _: cl_context,
-            _: cl_mem_flags,
-            _: cl_GLenum,
-            _: cl_GLint,
-            _: cl_GLuint,
-            errcode_ret: *mut Status,
-        ) -> cl_mem {
-            if !errcode_ret.is_null() {
-                unsafe { errcode_ret.write(failure_status()) }
-            }
+            _: cl_svm_mem_flags,
+            _: usize,
+            _: cl_uint,
+        ) -> *mut c_void {
             core::ptr::null_mut()
         }
-        #[through(clCreateEventFromGLsyncKHR)]
-        unsafe extern "system" fn clCreateEventFromGLsyncKHR(
+        #[through(clSVMFree)]
+        unsafe extern "system" fn clSVMFree(_: cl_context, _: *mut c_void) {}
+        #[through(clSetCommandQueueProperty)]
+        unsafe extern "system" fn clSetCommandQueueProperty(
+            _: cl_command_queue,
+            _: cl_command_queue_properties,
+            _: cl_bool,
+            _: *mut cl_command_queue_properties,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clSetContextDestructorCallback)]
+        unsafe extern "system" fn clSetContextDestructorCallback(
             _: cl_context,
-            _: cl_GLsync,
-            errcode_ret: *mut Status,
-        ) -> cl_event {
-            if !errcode_ret.is_null() {
-                unsafe { errcode_ret.write(failure_status()) }
-            }
-            core::ptr::null_mut()
+            _: Option<
+                unsafe extern "system" fn(context: cl_context, user_data: *mut c_void),
+            >,
+            _: *mut c_void,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clSetDefaultDeviceCommandQueue)]
+        unsafe extern "system" fn clSetDefaultDeviceCommandQueue(
+            _: cl_context,
+            _: cl_device_id,
+            _: cl_command_queue,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clSetEventCallback)]
+        unsafe extern "system" fn clSetEventCallback(
+            _: cl_event,
+            _: cl_int,
+            _: Option<
+                unsafe extern "system" fn(
+                    event: cl_event,
+                    event_command_status: cl_int,
+                    user_data: *mut c_void,
+                ),
+            >,
+            _: *mut c_void,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clSetKernelArg)]
+        unsafe extern "system" fn clSetKernelArg(
+            _: cl_kernel,
+            _: cl_uint,
+            _: usize,
+            _: *const c_void,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clSetKernelArgSVMPointer)]
+        unsafe extern "system" fn clSetKernelArgSVMPointer(
+            _: cl_kernel,
+            _: cl_uint,
+            _: *const c_void,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clSetKernelExecInfo)]
+        unsafe extern "system" fn clSetKernelExecInfo(
+            _: cl_kernel,
+            _: cl_kernel_exec_info,
+            _: usize,
+            _: *const c_void,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clSetMemObjectDestructorCallback)]
+        unsafe extern "system" fn clSetMemObjectDestructorCallback(
+            _: cl_mem,
+            _: Option<unsafe extern "system" fn(memobj: cl_mem, user_data: *mut c_void)>,
+            _: *mut c_void,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clSetProgramReleaseCallback)]
+        unsafe extern "system" fn clSetProgramReleaseCallback(
+            _: cl_program,
+            _: Option<
+                unsafe extern "system" fn(program: cl_program, user_data: *mut c_void),
+            >,
+            _: *mut c_void,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clSetProgramSpecializationConstant)]
+        unsafe extern "system" fn clSetProgramSpecializationConstant(
+            _: cl_program,
+            _: cl_uint,
+            _: usize,
+            _: *const c_void,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clSetUserEventStatus)]
+        unsafe extern "system" fn clSetUserEventStatus(
+            _: cl_event,
+            _: cl_int,
+        ) -> Status {
+            failure_status()
+        }
+        #[through(clUnloadCompiler)]
+        unsafe extern "system" fn clUnloadCompiler() -> Status {
+            failure_status()
+        }
+        #[through(clUnloadPlatformCompiler)]
+        unsafe extern "system" fn clUnloadPlatformCompiler(_: cl_platform_id) -> Status {
+            failure_status()
+        }
+        #[through(clWaitForEvents)]
+        unsafe extern "system" fn clWaitForEvents(
+            _: cl_uint,
+            _: *const cl_event,
+        ) -> Status {
+            failure_status()
         }
     }
 }

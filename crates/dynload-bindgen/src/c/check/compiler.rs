@@ -73,9 +73,9 @@ impl<'a> Compiler<'a> {
         Ok(String::from_utf8_lossy(&self.run(source, &["-E", flag])?).into_owned())
     }
 
-    /// The object file for a source.
+    /// The object file for a source. It is optimised, so that constants are folded, but the headers are not told.
     pub fn compile(&self, source: &str) -> Result<Vec<u8>> {
-        self.run(source, &["-c"])
+        self.run(source, &["-c", "-O1", "-U__OPTIMIZE__"])
     }
 
     fn run(&self, source: &str, flags: &[&str]) -> Result<Vec<u8>> {

@@ -40,8 +40,13 @@ impl<'a> Conditions<'a> {
         match &entry.meaning {
             _ if depth == Depth::Room => {}
             Meaning::Constant(ty, value) => {
-                let condition = self.constant(c_name, ty, value)?;
-                self.probe.with_macros(format!("the value of {name}"), condition);
+                let what = format!("the value of {name}");
+                if let Expr::Lit(syn::ExprLit { lit: Lit::CStr(text), .. }) = &**value {
+                    self.probe.add_string(what, c_name, &text.value());
+                } else {
+                    let condition = self.constant(c_name, ty, value)?;
+                    self.probe.with_macros(what, condition);
+                }
             }
             Meaning::Sentinel(_, address) => {
                 self.probe.with_macros(format!("the value of {name}"), is_address(c_name, address))
@@ -99,11 +104,6 @@ impl<'a> Conditions<'a> {
     }
 
     fn constant(&mut self, name: &str, ty: &Type, value: &Expr) -> Result<String> {
-        if let Expr::Lit(syn::ExprLit { lit: Lit::CStr(text), .. }) = value {
-            let escaped: String =
-                text.value().as_bytes().iter().map(|byte| format!("\\{byte:03o}")).collect();
-            return Ok(format!("!__builtin_strcmp({name}, \"{escaped}\")"));
-        }
         if matches!(resolve(self.model, ty), Type::Ptr(_)) {
             return Ok(is_address(name, value));
         }

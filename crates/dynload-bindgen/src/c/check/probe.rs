@@ -4,6 +4,7 @@
 //! behind a marker, which is found alike in ELF, COFF and Mach-O files.
 
 use std::collections::BTreeSet;
+use std::ffi::CStr;
 use std::fmt::Write;
 
 use anyhow::{Context, Result};
@@ -29,6 +30,8 @@ pub(super) struct Probe {
     /// Names that must mean their declarations in the second list, even if a macro has the same name.
     unmasked: BTreeSet<String>,
     bit_fields: Vec<BitField>,
+    /// What each string is about, and the C that is true if it differs.
+    strings: Vec<(String, String)>,
 }
 
 /// C cannot give a bit field's place as a number, so the probe has a record in which only it is set.
@@ -54,6 +57,11 @@ impl Probe {
 
     pub fn add_bit_field(&mut self, bit_field: BitField) {
         self.bit_fields.push(bit_field);
+    }
+
+    pub fn add_string(&mut self, what: String, name: &str, value: &CStr) {
+        let escaped: String = value.to_bytes().iter().map(|byte| format!("\\{byte:03o}")).collect();
+        self.strings.push((what, format!("__builtin_strcmp({name}, \"{escaped}\")")));
     }
 
     pub fn unmask(&mut self, name: &str) {
@@ -83,6 +91,14 @@ impl Probe {
         }
         source += &each(&|name| format!("#pragma pop_macro(\"{name}\")\n"));
         self.write_conditions(&mut source, 0)?;
+        // GCC follows a `static const char *const` only in code, from which it then drops the marker.
+        for (i, (_, differs)) in self.strings.iter().enumerate() {
+            let marker = marker("differs", i);
+            writeln!(
+                source,
+                "const char *dynload_string_{i}(void) {{ return {differs} ? \"{marker}\" : 0; }}"
+            )?;
+        }
         Ok(source)
     }
 
@@ -108,6 +124,8 @@ impl Probe {
             let answers = conditions.iter().zip(find(marker("answers", list))?);
             failures.extend(answers.filter(|(_, answer)| **answer != 1).map(|((what, _), _)| what.clone()));
         }
+        let differing = self.strings.iter().enumerate().filter(|(i, _)| find(marker("differs", *i)).is_ok());
+        failures.extend(differing.map(|(_, (what, _))| what.clone()));
         for (i, bit_field) in self.bit_fields.iter().enumerate() {
             let marker = marker("bits", i);
             let skipped = marker.len();

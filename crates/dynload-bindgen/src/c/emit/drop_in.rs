@@ -1,5 +1,7 @@
 //! Prints the jumps of the `drop-in` feature, which define each function under its C name.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -15,9 +17,12 @@ pub(super) fn module(merger: &Merger<'_>, module: &Module) -> Result<String> {
     let Some(rules) = &module.drop_in else { return Ok(String::new()) };
     let library: syn::Path = syn::parse_str(module.library.as_deref().unwrap_or("crate::LIBRARY"))?;
     let failure = failure_status(rules, &library).context("[module.drop_in] has a value that is not Rust")?;
-    let symbols =
-        merger.merge_all(|variant| Ok(Vec::from_iter(extension_symbol(variant, rules, &library))))?;
-    let jumps = merger.merge_all(|variant| jumps(variant, module, rules))?;
+    // A file that is read back has its extensions last, so only an order by name is always the same.
+    let (mut symbols, mut all_jumps) = (Vec::new(), Vec::new());
+    for name in BTreeSet::from_iter(&merger.names) {
+        symbols.extend(merger.merge(name, |it| Ok(Vec::from_iter(extension_symbol(it, rules, &library))))?);
+        all_jumps.extend(merger.merge(name, |it| jumps(it, module, rules))?);
+    }
     // prettyplease does not lay out what stands in a macro, so that is printed as a module first.
     let file = syn::parse2(quote! {
         #[cfg(feature = "drop-in")]
@@ -25,7 +30,7 @@ pub(super) fn module(merger: &Merger<'_>, module: &Module) -> Result<String> {
             use super::*;
             #failure
             #(#symbols)*
-            mod jumps { #(#jumps)* }
+            mod jumps { #(#all_jumps)* }
         }
     })?;
     Ok(prettyplease::unparse(&file).replacen("mod jumps {", "dynload_drop_in::jumps! {", 1))
