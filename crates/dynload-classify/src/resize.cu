@@ -30,6 +30,20 @@ struct Taps {
     __device__ float weight(int i) const { return fmaxf(1.0f - __fdividef(fabsf(i + 0.5f - centre), radius), 0.0f); }
 };
 
+// A weighted average of pixels.
+struct Average {
+    float sums[3] = {}, total = 0;
+
+    __device__ void add(float weight, float red, float green, float blue) {
+        sums[0] += weight * red;
+        sums[1] += weight * green;
+        sums[2] += weight * blue;
+        total += weight;
+    }
+
+    __device__ float byte(int channel) const { return floorf(__fdividef(sums[channel], total) + 0.5f); }
+};
+
 // One thread makes one pixel, and one row of blocks makes one picture.
 extern "C" __global__ void resize(Job const* jobs, float* batch, int side) {
     int pixel = blockIdx.x * blockDim.x + threadIdx.x;
@@ -38,17 +52,19 @@ extern "C" __global__ void resize(Job const* jobs, float* batch, int side) {
     long long shorter = min(job.width, job.height);
     Taps across(pixel % side, side, job.width, shorter), down(pixel / side, side, job.height, shorter);
 
-    float sums[3] = {}, total = 0;
+    // Pillow rounds to bytes after each axis. Without that, a model's best classes can change places.
+    Average column;
 #pragma unroll 1
     for (int y = down.first; y < down.end; ++y) {
+        Average row;
 #pragma unroll 1
         for (int x = across.first; x < across.end; ++x) {
-            float weight = down.weight(y) * across.weight(x);
-            for (int c = 0; c < 3; ++c) sums[c] += weight * job.pixels[(y * job.width + x) * 3 + c];
-            total += weight;
+            unsigned char const* rgb = job.pixels + (y * job.width + x) * 3;
+            row.add(across.weight(x), rgb[0], rgb[1], rgb[2]);
         }
+        column.add(down.weight(y), row.byte(0), row.byte(1), row.byte(2));
     }
     for (int c = 0; c < 3; ++c) {
-        batch[(job.index * 3 + c) * side * side + pixel] = (sums[c] / (255 * total) - MEAN[c]) / DEVIATION[c];
+        batch[(job.index * 3 + c) * side * side + pixel] = (column.byte(c) / 255 - MEAN[c]) / DEVIATION[c];
     }
 }
