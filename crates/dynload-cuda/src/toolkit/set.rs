@@ -43,9 +43,10 @@ static MEMBERS: [Member; 10] = [
 /// has another copy under a name that peers ask for: the error names both files.
 pub fn load(cuda: u32, libraries: &[&'static Library]) -> Result<(), Error> {
     if !(11..=13).contains(&cuda) {
-        let text =
-            format_args!("CUDA {cuda} is not known.\nTo fix it, pass the major release: 11, 12 or 13.");
-        return Err(Error::new(ErrorKind::Unsupported, text));
+        return Err(Error::new(
+            ErrorKind::Unsupported,
+            format_args!("CUDA {cuda} is not known.\nTo fix it, pass the major release: 11, 12 or 13."),
+        ));
     }
     let (mut loaded, mut missing) = (Vec::new(), Vec::new());
     let beside = resident_set(cuda).map(|file| (Origin::Beside, file));
@@ -85,9 +86,10 @@ fn members(cuda: u32, libraries: &[&'static Library]) -> Result<Vec<&'static Mem
     let known: Vec<_> = MEMBERS.iter().map(|member| member.library).collect();
     if let Some(other) = wanted.iter().find(|library| !has(&known, library)) {
         let name = other.finder().name();
-        let text =
-            format_args!("{name} is not one of the toolkit's libraries.\nTo fix it, call its own load().");
-        return Err(Error::new(ErrorKind::Unsupported, text));
+        return Err(Error::new(
+            ErrorKind::Unsupported,
+            format_args!("{name} is not one of the toolkit's libraries.\nTo fix it, call its own load()."),
+        ));
     }
     Ok(MEMBERS.iter().filter(|member| has(&wanted, member.library)).collect())
 }
