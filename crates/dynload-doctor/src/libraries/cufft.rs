@@ -3,7 +3,7 @@
 use anyhow::Context;
 use cufft_dyn_sys as cufft;
 
-use super::cuda::Gpu;
+use super::cuda::gpu::Gpu;
 use super::verify;
 use crate::library::{Failure, Library};
 

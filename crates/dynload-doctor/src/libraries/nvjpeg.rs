@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use anyhow::Context;
 use nvjpeg_dyn_sys as nvjpeg;
 
-use super::cuda::Gpu;
+use super::cuda::gpu::Gpu;
 use super::verify;
 use crate::library::{Failure, Library};
 

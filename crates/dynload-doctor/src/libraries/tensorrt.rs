@@ -9,7 +9,7 @@ use nvinfer_dyn_sys::{
     createInferRuntime, finder, load, load_parser, load_plugins, product,
 };
 
-use super::cuda::Gpu;
+use super::cuda::gpu::Gpu;
 use super::verify;
 use crate::library::{Builder, Failure, Library};
 use crate::report::Report;

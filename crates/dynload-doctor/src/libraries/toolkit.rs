@@ -8,8 +8,8 @@ use std::ptr::{null, null_mut};
 use dynload_core::{Finder, Loaded, vendor};
 use dynload_cuda::toolkit;
 
-use super::cuda::Gpu;
 use super::cuda::call::call;
+use super::cuda::gpu::Gpu;
 use super::verify;
 use crate::library::{Failure, Job, Library};
 

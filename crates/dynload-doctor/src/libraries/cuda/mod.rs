@@ -1,10 +1,10 @@
 //! NVIDIA's driver, which the CUDA libraries run on.
 
+#[allow(dead_code, reason = "only the jobs of our own libraries use it")]
 pub mod call;
 mod explain;
-mod gpu;
-
-pub use gpu::Gpu;
+#[allow(dead_code, reason = "only the jobs of our own libraries use it")]
+pub mod gpu;
 
 use crate::library::{Driver, Library};
 use crate::report::Report;
