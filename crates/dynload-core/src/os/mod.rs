@@ -87,7 +87,7 @@ pub(crate) fn read_start(path: &Path, limit: u64) -> Vec<u8> {
 
 /// A path with its links resolved, where that can be done.
 pub(crate) fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
+    native::canonicalize(path).unwrap_or_else(|_| path.into())
 }
 
 /// Whether two paths lead to one file.

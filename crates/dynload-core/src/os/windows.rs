@@ -3,6 +3,8 @@
 use std::ffi::c_void;
 use std::path::{Path, PathBuf};
 
+// The standard library's adds `\\?\`, and so gives a path that equals no other.
+pub(super) use dunce::canonicalize;
 use libloading::os::windows::{LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR, Library};
 use windows_sys::Win32::Foundation::{ERROR_MOD_NOT_FOUND, ERROR_NOT_ENOUGH_MEMORY, ERROR_PROC_NOT_FOUND};
 

@@ -76,9 +76,10 @@ impl Python<'_> {
 fn script_directory(host: &dyn Host, script: &Path) -> Option<(Option<PathBuf>, PathBuf)> {
     // Given a directory, Python runs its `__main__.py`.
     for file in [script.join("__main__.py"), script.into()] {
-        let base = if host.os().is_absolute(&file) { None } else { base_of(host, &file) };
+        let is_absolute = host.os().is_absolute(&file);
+        let base = if is_absolute { None } else { base_of(host, &file) };
         let path = absolute(host, base.as_deref().unwrap_or(Path::new("")), &file);
-        if host.os().is_absolute(&path) && host.exists(&path) && !host.is_directory(&path) {
+        if (is_absolute || base.is_some()) && host.exists(&path) && !host.is_directory(&path) {
             return Some((base, host.real_path(&path).parent()?.into()));
         }
     }

@@ -102,6 +102,14 @@ fn a_resident_copy_and_the_users_own_path_still_win() {
 }
 
 #[test]
+#[cfg(windows)]
+fn where_the_drivers_name_does_not_tell_its_release_the_advice_names_both_packages() {
+    with_driver(&mut World::new(&CUFFT), "12040", &[], &[&"load"])
+        .prints("`pip install nvidia-cufft` (`nvidia-cufft-cu12` for a CUDA 12 driver)");
+}
+
+#[test]
+#[cfg(unix)]
 fn with_nothing_installed_the_advice_names_the_package_for_the_driver() {
     for (kind, driver, package) in [
         (&CUFFT, "12040", "nvidia-cufft-cu12"),

@@ -28,6 +28,8 @@ fn the_lean_runtime_registers_the_plugins_of_its_own_library() {
         unsafe {
             let registry = &*getPluginRegistry();
             let find = || registry.getCreator(c"ROIAlign_TRT".as_ptr(), c"2".as_ptr(), c"".as_ptr());
+            // Under Wine, TensorRT crashes as it words this error.
+            #[cfg(unix)]
             assert!(checked(find).is_err());
             for _ in 0..2 {
                 assert!(register_plugins(logger).unwrap());
