@@ -45,6 +45,9 @@ pub fn root_with_pocl(architecture: &str, emulator: &str) -> Result<PathBuf> {
             Command::new("dpkg-deb").arg("--extract").arg(file).arg(&unpacked).run()?;
         }
     }
+    // PoCL links each kernel by starting `ld`, which runs outside the emulator. With no GCC in the root,
+    // it takes the linker and the libraries of this machine's cross compiler.
+    fs::remove_dir_all(unpacked.join("usr/lib/gcc"))?;
     // Without a cache of its own, the emulator would show programs this machine's.
     Command::new(emulator).arg(unpacked.join("sbin/ldconfig")).arg("-r").arg(&unpacked).run()?;
     fs::rename(unpacked, &root)?;
