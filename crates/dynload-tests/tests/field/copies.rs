@@ -124,3 +124,23 @@ fn a_real_copy_is_known_by_its_soname_or_its_functions_whatever_its_file_is_call
         }
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_loaded_copy_is_shared_though_its_file_has_gone() {
+    for world in worlds(&[&CUFFT, &NVJPEG, &TENSORRT, &OPENCL]) {
+        let (theirs, moved) = (world.install("torch"), world.path("moved"));
+        world
+            .run(&[&"host_opens", &theirs, &"rename", &theirs, &moved, &"load"])
+            .prints("(already in the process)");
+    }
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_truncated_build_for_this_processor_never_reaches_the_loader() {
+    let mut world = World::new(&CUFFT);
+    world.install_as("lib/glibc-hwcaps/x86-64-v2", CUFFT.newest, &fixture("PLAIN")[..5000]);
+    let plain = world.install("lib");
+    world.set(LOADER_PATH, &["lib"]).loads(&plain, LOADER_PATH);
+}

@@ -108,3 +108,26 @@ fn an_older_real_major_or_minor_is_passed_over_and_leaves_nothing_mapped() {
         assert!(!maps.any(|line| line.contains(old)), "{outcome}");
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_listing_tells_an_older_minor_by_the_file_behind_the_soname_if_that_has_three_numbers() {
+    for (release, is_older) in [("12.0.5", true), ("12.1.0", false), ("12.0", false)] {
+        let mut world = World::new(&CUFFT);
+        let file = world.write(format!("store/libcufft.so.{release}"), &fixture("PLAIN"));
+        let link = world.path("current/libcufft.so.12");
+        std::os::unix::fs::symlink(file, &link).unwrap();
+        let outcome = world.set(LOADER_PATH, &["current"]).run(&[&"finder", &"min", &"12.1.0", &"copies"]);
+        assert_eq!(!outcome.prints(link).stdout.contains(": fine"), is_older, "{release}: {outcome}");
+    }
+}
+
+#[test]
+fn a_copy_that_was_closed_again_is_the_hosts_own_once_the_host_opens_it() {
+    let mut world = World::new(&CUFFT);
+    // Its name says 12, and it answers 11.12.13.
+    let file = world.install("lib");
+    world.set(LOADER_PATH, &["lib"]);
+    let outcome = world.run(&[&"finder", &"min", &"12.0.0", &"load", &"host_opens", &file, &"load"]);
+    outcome.prints("Unusable").prints("(already in the process)");
+}

@@ -17,6 +17,8 @@ pub struct Machine {
     pub links: BTreeMap<&'static str, &'static str>,
     pub process: Process,
     pub run_paths: Vec<PathBuf>,
+    /// The symbols that each loaded file defines.
+    pub exports: BTreeMap<PathBuf, Vec<&'static str>>,
     /// How often the search has touched the disk.
     pub questions: Cell<usize>,
     pub bytes_read: Cell<usize>,
@@ -33,6 +35,7 @@ impl Machine {
             links: BTreeMap::new(),
             process: Process::default(),
             run_paths: Vec::new(),
+            exports: BTreeMap::new(),
             questions: Cell::new(0),
             bytes_read: Cell::new(0),
             variables_asked: RefCell::default(),
@@ -106,8 +109,9 @@ impl Host for Machine {
     fn process(&self) -> Process {
         self.process.clone()
     }
-    fn defining(&self, _: &[&str], _: usize) -> Vec<PathBuf> {
-        Vec::new()
+    fn defining(&self, symbols: &[&str], at_least: usize) -> Vec<PathBuf> {
+        let count = |defined: &[&str]| symbols.iter().filter(|symbol| defined.contains(symbol)).count();
+        self.exports.iter().filter(|(_, it)| count(it) >= at_least).map(|(file, _)| file.clone()).collect()
     }
     fn run_path(&self, _: &Path) -> Vec<PathBuf> {
         self.run_paths.clone()

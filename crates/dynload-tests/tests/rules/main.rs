@@ -2,6 +2,7 @@
 
 mod machine;
 mod python;
+mod resident;
 
 use cufft_dyn_sys::LIBRARY as CUFFT;
 use dynload_core::testing::{Module, search};
@@ -234,6 +235,25 @@ fn among_the_builds_for_certain_processors_that_ldconfig_lists_the_loader_choose
     let first = search(&CUFFT, &machine).0.remove(0);
     assert_eq!(first.access, dynload_core::testing::Access::ByName(vec![special, plain.clone()]));
     assert_eq!(machine.files_found(&CUFFT), [plain.to_str().unwrap()]);
+}
+
+#[test]
+fn the_loader_chooses_among_such_builds_on_its_own_path_and_nowhere_else() {
+    use dynload_core::testing::Access;
+    let files = ["/kit/lib64/glibc-hwcaps/x86-64-v3/libcufft.so.12", "/kit/lib64/libcufft.so.12"];
+    for (variable, access) in [
+        (("LD_LIBRARY_PATH", "/kit/lib64"), Access::ByName(files.map(Into::into).into())),
+        (("CUDA_HOME", "/kit"), Access::File),
+    ] {
+        assert_eq!(search(&CUFFT, &Machine::new(Os::Linux, &files, &[variable])).0[0].access, access);
+    }
+}
+
+#[test]
+fn the_error_names_each_place_once() {
+    let machine = Machine::new(Os::Linux, &["/a/lib64/x", "/a/lib/x", "/b/lib/x"], &[("CUDA_HOME", "/a:/b")]);
+    let error = search(&CUFFT, &machine).1.to_string();
+    assert!(error.contains("CUDA_HOME: /a, /b\n"), "{error}");
 }
 
 /// The cache for a directory and the system's own.

@@ -217,3 +217,48 @@ fn on_windows_the_stores_python_and_arm_wheels_are_found() {
         assert_eq!(machine.files_found(&NVJPEG), [own]);
     }
 }
+
+#[test]
+fn on_windows_a_conda_program_is_at_the_top_in_scripts_or_in_library_bin() {
+    let files = ["C:/conda/conda-meta/history", "C:/conda/Library/bin/nvjpeg64_13.dll"];
+    for dir in ["C:/conda", "C:/conda/Scripts", "C:/conda/Library/tools"] {
+        let mut machine = Machine::new(Os::Windows, &files, &[]);
+        machine.process.executable = Some(format!("{dir}/program.exe").into());
+        assert_eq!(machine.files_found(&NVJPEG), files[1..], "{dir}");
+    }
+}
+
+#[test]
+fn an_extensions_packages_rank_where_python_ranks_them_or_else_first() {
+    let own = "/own/site-packages";
+    for (path, expected) in [(format!("/extra:{own}"), ["/extra", own]), ("/extra".into(), [own, "/extra"])] {
+        let mut machine = machine(&[own, "/extra"], &[("PYTHONPATH", &path)]);
+        machine.process.executable = Some("/usr/bin/python3.12".into());
+        machine.process.own_library = Some(format!("{own}/package/extension.so").into());
+        assert_eq!(found(&machine), expected);
+    }
+}
+
+#[test]
+fn a_lib_beside_an_extensions_package_counts_only_where_a_wheel_was_installed() {
+    let files = ["/target/lib/libmkl_rt.so.3", "/target/mkl-2026.2.dist-info/RECORD"];
+    for (files, expected) in [(&files[..], &files[..1]), (&files[..1], &[])] {
+        let mut machine = Machine::new(Os::Linux, files, &[]);
+        machine.process.own_library = Some("/target/package/extension.so".into());
+        assert_eq!(machine.files_found(&mkl_dfti_dyn_sys::LIBRARY), expected);
+    }
+}
+
+#[test]
+fn a_venv_that_sees_its_base_sees_the_users_packages_unless_python_is_told_not_to() {
+    let user = format!("/home/.local/{SITE}");
+    for (option, is_seen) in [("-u", true), ("-s", false)] {
+        let mut machine = machine(&[&user], &[("HOME", "/home")]);
+        let config = "home = /usr/bin\nversion = 3.12.1\ninclude-system-site-packages = true";
+        machine.files.insert("/venv/pyvenv.cfg".into(), config.into());
+        machine.files.insert(format!("/venv/{SITE}/package.py"), Vec::new());
+        machine.process.executable = Some("/venv/bin/python3.12".into());
+        machine.process.arguments = vec!["python3".into(), option.into()];
+        assert_eq!(found(&machine).contains(&user), is_seen, "{option}");
+    }
+}
