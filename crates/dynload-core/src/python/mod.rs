@@ -96,8 +96,13 @@ impl Python<'_> {
         self.add_import_path();
         let mut path = std::mem::take(&mut self.places.list);
         self.add_around_programs();
-        // A place that is on Python's path ranks where Python ranks it, and any other goes first.
-        self.places.list.retain(|own| !path.iter().any(|place| place.root == own.root));
+        // A place that is on Python's path ranks where Python ranks it, and any other goes first. The
+        // two may name one directory in different ways, through `..` or a link.
+        let mut on_path = Vec::new();
+        for place in &path {
+            on_path.push(self.host.real_path(&place.root));
+        }
+        self.places.list.retain(|own| !on_path.contains(&self.host.real_path(&own.root)));
         self.places.list.append(&mut path);
     }
 

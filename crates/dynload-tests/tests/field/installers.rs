@@ -61,7 +61,10 @@ fn extra_condas_pocl_is_reached_past_a_loader_that_has_no_driver() {
         .arg(&prefix))
     .exits(0);
     world.set_text(LOADER_PATH, dynload_testkit::site("opencl-loader").join("nvidia/cu13/lib"));
-    world.run(&[&"load", &"start"]).prints("no driver is registered").prints("CL_PLATFORM_NOT_FOUND_KHR");
+    world
+        .run(&[&"load", &"start"])
+        .prints("no driver that works is registered")
+        .prints("CL_PLATFORM_NOT_FOUND_KHR");
     let outcome = world.set("CONDA_PREFIX", &["env"]).run(&[&"load", &"start"]);
     outcome.prints("(conda environment)").prints("status CL_SUCCESS");
 }

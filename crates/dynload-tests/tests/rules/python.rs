@@ -240,6 +240,16 @@ fn an_extensions_packages_rank_where_python_ranks_them_or_else_first() {
 }
 
 #[test]
+fn that_holds_where_pythons_path_reaches_them_through_a_link() {
+    let [own, link] = ["/own/site-packages", "/link/site-packages"];
+    let mut machine = machine(&[own, link, "/extra"], &[("PYTHONPATH", &format!("/extra:{link}"))]);
+    machine.links.insert(link, own);
+    machine.process.executable = Some("/usr/bin/python3.12".into());
+    machine.process.own_library = Some(format!("{own}/package/extension.so").into());
+    assert_eq!(found(&machine)[..2], ["/extra", link]);
+}
+
+#[test]
 fn a_lib_beside_an_extensions_package_counts_only_where_a_wheel_was_installed() {
     let files = ["/target/lib/libmkl_rt.so.3", "/target/mkl-2026.2.dist-info/RECORD"];
     for (files, expected) in [(&files[..], &files[..1]), (&files[..1], &[])] {
