@@ -84,7 +84,7 @@ pub(crate) fn version(library: &Loaded) -> Option<Version> {
     unsafe {
         let get: unsafe extern "C" fn(*mut MKLVersion) =
             start(library).ok()?.function(library, "MKL_Get_Version")?;
-        get(&mut version);
+        without_fork(|| get(&mut version));
     }
     let [major, update, patch] =
         [version.MajorVersion, version.UpdateVersion, version.PatchVersion].map(u32::try_from);
@@ -205,6 +205,9 @@ fn given(library: &Loaded) -> Given {
 /// Offers the dispatcher a layer, and returns the one that it has now, if any.
 fn set(library: &Loaded, setter: &str, code: c_int) -> Option<c_int> {
     // SAFETY: both setters have this signature, and neither starts MKL.
-    let layer = unsafe { library.export::<unsafe extern "C" fn(c_int) -> c_int>(setter)?(code) };
+    let layer = unsafe {
+        let set = library.export::<unsafe extern "C" fn(c_int) -> c_int>(setter)?;
+        without_fork(|| set(code))
+    };
     (layer >= 0).then_some(layer)
 }

@@ -18,7 +18,7 @@ const FORKING: u32 = 1 << 31;
 static PROCESS: AtomicU32 = AtomicU32::new(0);
 
 const PAUSE: Duration = Duration::from_micros(100);
-/// A fork gives up waiting after a few seconds.
+/// Either side gives up waiting after a few seconds.
 const MOST_PAUSES: u32 = 20_000;
 
 thread_local! {
@@ -72,11 +72,13 @@ impl AtWork {
             IS_REGISTERED.store(true, SeqCst);
         }
         PROCESS.store(process::id(), SeqCst);
+        let mut pauses = 0;
         loop {
             let state = STATE.load(SeqCst);
-            // Another library's fork handler may call `load()` on the forking thread itself.
-            if state & FORKING != 0 && !IS_FORKING.get() {
+            // Another library's fork handler may call `load()` itself, or wait for this thread to end.
+            if state & FORKING != 0 && !IS_FORKING.get() && pauses < MOST_PAUSES {
                 thread::sleep(PAUSE);
+                pauses += 1;
             } else if STATE.compare_exchange(state, state + 1, SeqCst, SeqCst).is_ok() {
                 IS_AT_WORK.set(true);
                 return Some(Self);

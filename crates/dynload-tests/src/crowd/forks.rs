@@ -1,5 +1,7 @@
 //! The steps that fork.
 
+use std::sync::{Barrier, Mutex};
+use std::thread::JoinHandle;
 use std::time::Duration;
 use std::{process, thread};
 
@@ -42,6 +44,28 @@ pub fn fork_during_the_start() {
     println!("children that failed: {}.", children.into_iter().filter(|child| !ends_well(*child)).count());
 }
 
+/// Forks again and again just as threads that have used MKL end.
+pub fn fork_as_threads_end() {
+    const THREADS: usize = 32;
+    let computes = || is_right(&[8]).unwrap();
+    let child_computes = |_| {
+        let all_have_computed = Barrier::new(THREADS + 1);
+        thread::scope(|scope| {
+            for _ in 0..THREADS {
+                scope.spawn(|| {
+                    let is_right = computes();
+                    all_have_computed.wait();
+                    assert!(is_right);
+                });
+            }
+            all_have_computed.wait();
+            // SAFETY: it has no preconditions.
+            ends_well(fork().unwrap_or_else(|| unsafe { libc::_exit((!computes()).into()) }))
+        })
+    };
+    println!("every child computed: {}.", (0..100).all(child_computes));
+}
+
 /// Makes every later fork look for MKL in all three handlers, as another library's might.
 pub fn load_in_fork_handlers() {
     extern "C" fn handler() {
@@ -50,6 +74,27 @@ pub fn load_in_fork_handlers() {
     }
     // SAFETY: the handler lives as long as the program.
     unsafe { libc::pthread_atfork(Some(handler), Some(handler), Some(handler)) };
+}
+
+/// Makes the next fork end a thread that has used MKL, and wait for it, as a pool's fork handler might.
+pub fn join_in_fork_handler() {
+    static WORKER: Mutex<Option<JoinHandle<bool>>> = Mutex::new(None);
+    static TURN: Barrier = Barrier::new(2);
+    extern "C" fn handler() {
+        if let Some(worker) = WORKER.lock().unwrap().take() {
+            TURN.wait();
+            assert!(worker.join().unwrap());
+        }
+    }
+    // SAFETY: the handler lives as long as the program.
+    unsafe { libc::pthread_atfork(Some(handler), None, None) };
+    *WORKER.lock().unwrap() = Some(thread::spawn(|| {
+        let is_right = is_right(&[8]).unwrap();
+        TURN.wait();
+        TURN.wait();
+        is_right
+    }));
+    TURN.wait();
 }
 
 /// The child's id in the parent, and `None` in the child.

@@ -61,6 +61,10 @@ fn step(name: &str, argument: &mut dyn FnMut() -> String, neighbours: &mut Vec<W
         #[cfg(unix)]
         "fork_during_the_start" => forks::fork_during_the_start(),
         #[cfg(unix)]
+        "fork_as_threads_end" => forks::fork_as_threads_end(),
+        #[cfg(unix)]
+        "join_in_fork_handler" => forks::join_in_fork_handler(),
+        #[cfg(unix)]
         "load_in_fork_handlers" => forks::load_in_fork_handlers(),
         "real" => {
             for (shape, with_strides) in [(&[6][..], false), (&[7], false), (&[4, 6], true), (&[3, 5], true)]

@@ -87,6 +87,23 @@ fn no_child_dies_or_hangs_that_is_forked_while_a_thread_starts_mkl() {
 
 #[test]
 #[ignore = "needs MKL"]
+fn no_child_hangs_that_is_forked_while_threads_that_used_mkl_end() {
+    for release in RELEASES {
+        Scene::with(release).run("fork_as_threads_end").prints("every child computed: true.");
+    }
+}
+
+#[test]
+#[ignore = "needs MKL"]
+fn a_fork_handler_may_wait_for_the_end_of_a_thread_that_used_mkl() {
+    // Intel's OpenMP would keep that thread waiting itself.
+    let mut scene = Scene::with(NEWEST);
+    scene.set("MKL_THREADING_LAYER", "SEQUENTIAL");
+    scene.run("join_in_fork_handler fork compute").prints(right_on("SEQUENTIAL"));
+}
+
+#[test]
+#[ignore = "needs MKL"]
 fn a_fork_handler_may_load_whether_it_was_registered_before_ours_or_after() {
     for steps in ["load_in_fork_handlers load fork compute", "load load_in_fork_handlers fork compute"] {
         Scene::with(NEWEST).run(steps).prints(right_on("INTEL"));

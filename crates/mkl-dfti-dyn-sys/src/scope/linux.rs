@@ -5,6 +5,9 @@
 //! are opened instead as the dependencies of one shim. With `RTLD_LOCAL` nobody else sees their symbols,
 //! and with `RTLD_DEEPBIND` they see each other's before the process's.
 
+#[path = "thread_end.rs"]
+mod thread_end;
+
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -96,6 +99,7 @@ fn definitions() -> Result<&'static Shim, Problem> {
         pin_this_code();
         let mut definitions = vec![
             ("dlopen", dlopen_in_scope as *const c_void),
+            ("pthread_key_create", thread_end::key_create as *const c_void),
             ("shm_open", shm_open_unregistered as *const c_void),
         ];
         for name in OF_THE_PROCESS {
