@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use dynload_core::vendor::{Os, defining, global_definer, module_named};
+use dynload_core::vendor::{Os, defining, global_definer, is_same_file, module_named};
 
 use crate::layers::{INTERFACE_PARTS, LAYERS, Layer};
-use crate::parts::{CORE, Parts, is_same_file};
+use crate::parts::{CORE, Parts};
 use crate::problem::Problem;
 use crate::scope;
 

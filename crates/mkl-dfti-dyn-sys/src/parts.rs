@@ -5,7 +5,7 @@
 use std::ffi::c_int;
 use std::path::{Path, PathBuf};
 
-use dynload_core::vendor::{Install, Os, check, module_named};
+use dynload_core::vendor::{Install, Os, check, is_same_file, module_named};
 
 use crate::layers::{INTERFACE_PARTS, Interface};
 use crate::problem::Problem;
@@ -72,10 +72,6 @@ impl<'a> Parts<'a> {
     pub fn is(&self, part: &str, loaded: &Path) -> bool {
         is_same_file(&self.path(part), loaded)
     }
-}
-
-pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
-    one == other || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 /// What stands before and after a part's name in its file's. A wheel may have added `-<hash>` to the

@@ -36,6 +36,8 @@ pub trait Host {
     fn read(&self, file: &Path, limit: u64) -> Vec<u8>;
     /// Whether every user may put files in a directory.
     fn anyone_may_write(&self, dir: &Path) -> bool;
+    /// Whether every user may add files to a directory, but not replace another's, as in `/tmp`.
+    fn is_shared(&self, dir: &Path) -> bool;
     /// The current directory, or an empty path.
     fn current_directory(&self) -> PathBuf;
     /// The process, with only what may be trusted.
@@ -96,6 +98,10 @@ impl Host for Machine {
 
     fn anyone_may_write(&self, dir: &Path) -> bool {
         os::anyone_may_write(dir)
+    }
+
+    fn is_shared(&self, dir: &Path) -> bool {
+        os::is_shared(dir)
     }
 
     fn current_directory(&self) -> PathBuf {

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
 use crate::host::{Host, expand, loader_path, matches};
-use crate::model::{Kind, Origin, Os, Place, Places, Platform, Process, Request, Spec, file_name};
+use crate::model::{Kind, Os, Place, Places, Platform, Process, Request, Spec, file_name};
 use crate::os::LdCache;
 use crate::python::Python;
 
@@ -103,17 +103,18 @@ impl<'a> Context<'a> {
     }
 
     /// The directories of a place that may hold the library.
-    pub fn directories(&self, Place { origin, root, kind }: &Place) -> Vec<PathBuf> {
+    pub fn directories(&self, Place { root, kind, .. }: &Place) -> Vec<PathBuf> {
         let (host, platform) = (self.host, self.platform);
         match kind {
             Kind::Directory => vec![root.clone()],
-            Kind::Install if !host.exists(root) => vec![root.clone()],
-            Kind::Install => {
-                // A path that the user gave is searched, and nothing outside it.
-                let may_leave = !matches!(origin, Origin::LoadFrom | Origin::Variable(_) | Origin::AlsoIn);
+            Kind::Install | Kind::VendorInstall if !host.exists(root) => vec![root.clone()],
+            Kind::Install | Kind::VendorInstall => {
+                let may_leave = matches!(kind, Kind::VendorInstall);
                 let mut directories = vec![root.clone()];
                 for template in platform.below_root {
-                    if may_leave || !template.starts_with("..") {
+                    let way_up =
+                        template.strip_suffix(template.trim_start_matches("../")).unwrap_or_default();
+                    if way_up.is_empty() || may_leave && !host.is_shared(&root.join(way_up)) {
                         directories.append(&mut expand(host, root, &[template]));
                     }
                 }

@@ -17,8 +17,10 @@ pub(crate) struct Place {
 pub(crate) enum Kind {
     /// A directory of libraries.
     Directory,
-    /// The root of an install.
+    /// The root of an install. Nothing outside it is searched.
     Install,
+    /// The root of an install that a vendor's installer made, which may have put libraries beside it.
+    VendorInstall,
     /// A directory of Python packages.
     Wheels,
     /// Where wheels put the files that are not in a package.

@@ -31,8 +31,8 @@ use native::was_forked_while_loading;
 #[cfg(windows)]
 pub use native::without_fork;
 pub(crate) use native::{
-    anyone_may_write, global_address, is_out_of_descriptors, is_privileged, loader_directories, missing_file,
-    path_from,
+    anyone_may_write, global_address, is_out_of_descriptors, is_privileged, is_shared, loader_directories,
+    missing_file, path_from,
 };
 
 use crate::model::{Cause, Os};
@@ -91,6 +91,6 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
 }
 
 /// Whether two paths lead to one file.
-pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
     a == b || real_path(a) == real_path(b)
 }

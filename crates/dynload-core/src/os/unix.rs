@@ -105,6 +105,11 @@ pub(crate) fn anyone_may_write(dir: &Path) -> bool {
     dir.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o002 != 0)
 }
 
+/// Whether anyone may write to a directory, and it has the sticky bit.
+pub(crate) fn is_shared(dir: &Path) -> bool {
+    dir.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o1002 == 0o1002)
+}
+
 /// The directories in which the loader looks for the program's libraries, if it tells.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub(crate) fn loader_directories() -> Option<Vec<PathBuf>> {

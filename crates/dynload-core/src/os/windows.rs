@@ -70,6 +70,8 @@ pub(crate) fn anyone_may_write(_: &Path) -> bool {
     false
 }
 
+pub(crate) use anyone_may_write as is_shared;
+
 /// Does work that a forked child must not inherit half done. Windows has no `fork`.
 pub fn without_fork<T>(work: impl FnOnce() -> T) -> T {
     work()

@@ -52,7 +52,7 @@ pub(super) fn of_step(context: &Context<'_>, step: Step) -> Places {
         Step::VendorRoots => {
             for variable in spec.root_variables {
                 for root in directories_in(host, variable, &mut places) {
-                    places.push(Origin::VendorRoot(variable), &root, Kind::Install);
+                    places.push(Origin::VendorRoot(variable), &root, Kind::VendorInstall);
                 }
             }
         }
@@ -62,12 +62,13 @@ pub(super) fn of_step(context: &Context<'_>, step: Step) -> Places {
                 // The program on PATH is often a link, and the install is where that leads.
                 if let Some(program) = on_path(host, name.as_ref())
                     && let Some(root) = host.real_path(&program).ancestors().nth(2)
+                    && !host.is_shared(root)
                 {
-                    places.push(Origin::WellKnown, root, Kind::Install);
+                    places.push(Origin::WellKnown, root, Kind::VendorInstall);
                 }
             }
             for root in expand(host, Path::new(""), platform.well_known) {
-                places.push(Origin::WellKnown, &root, Kind::Install);
+                places.push(Origin::WellKnown, &root, Kind::VendorInstall);
             }
             context.python(&mut places).add_inactive();
         }

@@ -102,12 +102,12 @@ impl<'a> Python<'a> {
     fn add_unpacked<'p>(&mut self, dir: &'p Path) -> Option<&'p Path> {
         self.places.push(Origin::Python, dir, Kind::Wheels);
         self.places.push(Origin::Python, dir, Kind::WheelData);
-        if !is_site(dir) {
+        if !is_site(dir) || self.host.is_shared(above(dir, 1)) {
             return None;
         }
         self.places.push(Origin::Python, &dir.with_file_name("data"), Kind::WheelData);
         let is_shallow = self.host.os() == Os::Windows && file_name(above(dir, 1)) != b"python";
-        Some(above(dir, if is_shallow { 2 } else { 3 }))
+        Some(above(dir, if is_shallow { 2 } else { 3 })).filter(|prefix| !self.host.is_shared(prefix))
     }
 
     fn add_pth_entries(&mut self, sites: &[PathBuf]) {

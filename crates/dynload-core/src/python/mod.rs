@@ -79,7 +79,9 @@ impl Python<'_> {
             Os::Windows => {}
             Os::Linux | Os::MacOs => prefixes.push("/usr/local".into()),
         }
-        if let Some(python) = python_on_path(host) {
+        if let Some(python) = python_on_path(host)
+            && !host.is_shared(prefix_of(host, &python))
+        {
             if file_name(above(&python, 1)) == b"shims" {
                 prefixes.append(&mut pyenv_versions(host, above(&python, 2)));
             } else if !is_system(prefix_of(host, &python)) {
@@ -98,11 +100,13 @@ impl Python<'_> {
         self.add_around_programs();
         // A place that is on Python's path ranks where Python ranks it, and any other goes first. The
         // two may name one directory in different ways, through `..` or a link.
-        let mut on_path = Vec::new();
-        for place in &path {
-            on_path.push(self.host.real_path(&place.root));
+        if !self.places.list.is_empty() && !path.is_empty() {
+            let mut on_path = Vec::new();
+            for place in &path {
+                on_path.push(self.host.real_path(&place.root));
+            }
+            self.places.list.retain(|own| !on_path.contains(&self.host.real_path(&own.root)));
         }
-        self.places.list.retain(|own| !on_path.contains(&self.host.real_path(&own.root)));
         self.places.list.append(&mut path);
     }
 

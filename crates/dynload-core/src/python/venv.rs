@@ -14,7 +14,7 @@ const LONGEST_CONFIG: u64 = 64 << 10;
 /// The virtual environment that has a program in its `bin` or `Scripts`.
 pub(super) fn holding<'a>(host: &dyn Host, program: &'a Path) -> Option<&'a Path> {
     let venv = above(program, 2);
-    host.exists(&venv.join(CONFIG)).then_some(venv)
+    (host.exists(&venv.join(CONFIG)) && !host.is_shared(venv)).then_some(venv)
 }
 
 impl Python<'_> {

@@ -8,7 +8,7 @@ use std::ffi::c_void;
 use std::mem::transmute;
 use std::path::PathBuf;
 
-use dynload_core::vendor::{Hooks, Install, Os, Reason, Verdict, module_named};
+use dynload_core::vendor::{Hooks, Install, Os, Reason, Verdict, is_same_file, module_named};
 
 use crate::machine::{require_wanted, verdict};
 use crate::release::cuda_of;
@@ -23,7 +23,7 @@ unsafe impl Hooks for Cudnn {
         match (verdict(copy, cuda_of(copy)), copy.files(&first).first(), module_named(&first)) {
             (refusal @ Verdict::Refused(_), ..) => refusal,
             (_, None, _) => refused(format!("its part {first} is absent")),
-            (_, Some(own), Some(other)) if own.canonicalize().ok() != other.canonicalize().ok() => {
+            (_, Some(own), Some(other)) if !is_same_file(own, &other) => {
                 refused(format!("the process has a part of another cuDNN, {}", other.display()))
             }
             (verdict, ..) => verdict,

@@ -16,6 +16,8 @@ mod mkl;
 mod obstacles;
 mod opencl;
 mod python;
+#[cfg(unix)]
+mod strangers;
 mod survival;
 mod toolkit;
 mod users_word;

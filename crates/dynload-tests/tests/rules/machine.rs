@@ -103,6 +103,9 @@ impl Host for Machine {
     fn anyone_may_write(&self, dir: &Path) -> bool {
         dir == Path::new("/tmp")
     }
+    fn is_shared(&self, dir: &Path) -> bool {
+        self.anyone_may_write(dir)
+    }
     fn current_directory(&self) -> PathBuf {
         "/current".into()
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::{env, fs};
 
+use dynload_core::vendor::is_same_file;
 use dynload_core::{Attempt, Loaded, Origin};
 use dynload_cuda::DRIVER;
 
@@ -29,7 +30,7 @@ fn of_unloadable(attempts: &[Attempt]) -> Vec<String> {
     let mut lines = Vec::from_iter(attempts.iter().map(refused));
     let is_empty = |attempt: &Attempt| attempt.path().metadata().map_or(true, |file| file.len() == 0);
     let repair = if let Some(file) =
-        mounted().find(|file| !attempts.iter().any(|it| is_same(it.path(), file)))
+        mounted().find(|file| !attempts.iter().any(|it| is_same_file(it.path(), file)))
     {
         lines.push(format!("{} is a driver, but is not on the system loader's path.", name(file)));
         format!("put {} first in LD_LIBRARY_PATH", directory(file))
@@ -54,8 +55,8 @@ fn of_loaded(driver: &Loaded) -> Vec<String> {
     let copies = DRIVER.finder().copies();
     let mut hidden: Vec<&Path> =
         copies.iter().filter(|it| it.refusal().is_none()).map(|it| it.path()).collect();
-    hidden.extend(mounted().filter(|file| !copies.iter().any(|it| is_same(it.path(), file))));
-    hidden.retain(|file| !is_same(file, driver.path()));
+    hidden.extend(mounted().filter(|file| !copies.iter().any(|it| is_same_file(it.path(), file))));
+    hidden.retain(|file| !is_same_file(file, driver.path()));
     lines.extend(hidden.iter().map(|file| format!("It hides {}.", name(file))));
     lines.extend(kernel_module());
     if let Some(value) = env::var_os("CUDA_VISIBLE_DEVICES") {
@@ -99,10 +100,6 @@ fn kernel_module() -> Option<String> {
 
 fn mounted<'a>() -> impl Iterator<Item = &'a Path> {
     MOUNTED.iter().map(Path::new).filter(|file| dynload_core::vendor::check(file).is_ok())
-}
-
-fn is_same(one: &Path, other: &Path) -> bool {
-    fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
 }
 
 /// A driver's file, with the target of its link, whose name has the driver's version.
