@@ -1,5 +1,6 @@
 //! What the process has loaded, for a vendor crate's hooks.
 
+use std::ffi::c_void;
 use std::path::PathBuf;
 
 use crate::os;
@@ -7,6 +8,11 @@ use crate::os;
 /// The loaded file that the system's loader would take for this name: by its soname or its file's name.
 pub fn module_named(name: &str) -> Option<PathBuf> {
     os::process().module_named(name).map(PathBuf::from)
+}
+
+/// The loaded file that holds an address.
+pub fn module_holding(address: *const c_void) -> Option<PathBuf> {
+    os::file_of(address)
 }
 
 /// The loaded files that themselves define a symbol, locally or globally, in the order of loading.

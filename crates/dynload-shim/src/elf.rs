@@ -12,12 +12,12 @@ use libc::{Elf64_Ehdr as Header, Elf64_Phdr as Segment, Elf64_Sym as Symbol};
 
 const DT_NULL: usize = 0;
 const DT_NEEDED: usize = 1;
-const DT_HASH: usize = 4;
 const DT_STRTAB: usize = 5;
 const DT_SYMTAB: usize = 6;
 const DT_STRSZ: usize = 10;
 const DT_SYMENT: usize = 11;
 const DT_SONAME: usize = 14;
+const DT_GNU_HASH: usize = 0x6fff_fef5;
 /// `STB_GLOBAL` and `STT_NOTYPE`.
 const GLOBAL: u8 = 0x10;
 
@@ -38,20 +38,18 @@ pub(crate) fn image(soname: &str, needed: &[PathBuf], names: &[&str]) -> Vec<u8>
 
     // SAFETY: a symbol holds only numbers. The first of a table is all zeros.
     let mut symbols: Vec<Symbol> = vec![unsafe { mem::zeroed() }];
-    // The hash table has one bucket, whose chain leads from the last symbol to the first.
-    let mut hash = vec![1, names.len() as u32 + 1, names.len() as u32, 0];
-    for (index, name) in names.iter().enumerate() {
+    for name in names {
         let value = symbols_at + symbols.len() * size_of::<Symbol>() + mem::offset_of!(Symbol, st_value);
         let (st_name, st_info) = (add_string(name.as_bytes()) as u32, GLOBAL);
         symbols.push(Symbol { st_name, st_info, st_shndx: 1, st_value: value as _, ..symbols[0] });
-        hash.push(index as u32);
     }
+    let hash = hash_table(names);
     let hash_at = symbols_at + size_of_val(&symbols[..]);
-    let strings_at = hash_at + size_of_val(&hash[..]);
+    let strings_at = hash_at + hash.len();
     dynamic.extend([
         (DT_SYMTAB, symbols_at),
         (DT_SYMENT, size_of::<Symbol>()),
-        (DT_HASH, hash_at),
+        (DT_GNU_HASH, hash_at),
         (DT_STRTAB, strings_at),
         (DT_STRSZ, strings.len()),
         (DT_NULL, 0),
@@ -64,7 +62,24 @@ pub(crate) fn image(soname: &str, needed: &[PathBuf], names: &[&str]) -> Vec<u8>
         // Without this one the loader would make every stack executable.
         segment(libc::PT_GNU_STACK, 0, 0),
     ];
-    [bytes(&[header()]), bytes(&segments), bytes(&dynamic), bytes(&symbols), bytes(&hash), &strings].concat()
+    [bytes(&[header()]), bytes(&segments), bytes(&dynamic), bytes(&symbols), &hash, &strings].concat()
+}
+
+/// GNU's table, with one bucket. A group looks up all its symbols in the shim first, and the table's Bloom
+/// filter turns most of them away at once.
+fn hash_table(names: &[&str]) -> Vec<u8> {
+    const SHIFT: u32 = 6;
+    let (mut filter, mut chain) = (0_usize, Vec::new());
+    for (index, name) in names.iter().enumerate() {
+        let hash = elf::hash::gnu_hash(name.as_bytes());
+        filter |= 1 << (hash % usize::BITS) | 1 << ((hash >> SHIFT) % usize::BITS);
+        // The lowest bit marks the end of the chain.
+        chain.push(hash & !1 | u32::from(index + 1 == names.len()));
+    }
+    let (buckets, first_symbol, filter_words) = (1, 1, 1);
+    let bucket = if names.is_empty() { 0 } else { first_symbol };
+    [bytes(&[buckets, first_symbol, filter_words, SHIFT]), bytes(&[filter]), bytes(&[bucket]), bytes(&chain)]
+        .concat()
 }
 
 /// The header of the file that holds this code tells the processor and its ABI.

@@ -4,12 +4,9 @@
 //! child that inherited them would spin for ever. A program cannot well avoid that moment, since neither
 //! `thread::scope` nor Python's `join` waits for such destructors.
 
-use std::ffi::{CStr, OsStr, c_int, c_void};
-use std::mem::MaybeUninit;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::ffi::{c_int, c_void};
 
-use dynload_core::vendor::without_fork;
+use dynload_core::vendor::{module_holding, without_fork};
 use once_cell::race::OnceBox;
 
 type Destructor = unsafe extern "C" fn(*mut c_void);
@@ -41,13 +38,6 @@ unsafe extern "C" fn destroy_without_fork(value: *mut c_void) {
 }
 
 fn is_in_the_core(function: Destructor) -> bool {
-    let mut info = MaybeUninit::uninit();
-    // SAFETY: on success `dladdr` fills `info`, and the file's name is a C string.
-    let file = unsafe {
-        if libc::dladdr(function as *const c_void, info.as_mut_ptr()) == 0 {
-            return false;
-        }
-        Path::new(OsStr::from_bytes(CStr::from_ptr(info.assume_init().dli_fname).to_bytes()))
-    };
-    file.file_name().is_some_and(|name| name.as_bytes().starts_with(b"libmkl_core"))
+    let file = module_holding(function as *const c_void).unwrap_or_default();
+    file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libmkl_core"))
 }
