@@ -123,7 +123,14 @@ impl<'a> Context<'a> {
             Kind::Wheels => expand(host, root, platform.wheels),
             Kind::WheelData => expand(host, root, platform.wheel_data),
             Kind::Directories(directories) => directories.clone(),
-            Kind::System(_) => self.system_directories(),
+            Kind::System(_) => {
+                let mut directories = self.system_directories();
+                // On most systems those at the root are only links into `/usr`.
+                if host.real_path("/lib".as_ref()) == Path::new("/usr/lib") {
+                    directories.retain(|dir| dir.starts_with("/usr"));
+                }
+                directories
+            }
             Kind::Candidates(_) => Vec::new(),
         }
     }

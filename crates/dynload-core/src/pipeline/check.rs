@@ -11,11 +11,23 @@ use crate::model::{
 };
 use crate::os::{self, Linkage};
 
-/// A copy that nothing refuses, and what must be opened before it.
+/// A copy that nothing in its own file refuses.
 pub(super) struct Checked {
     pub install: Install,
-    pub plan: Plan,
     pub verdict: Verdict,
+    /// What it links to, unless it is loaded already.
+    linkage: Option<Linkage>,
+}
+
+impl Checked {
+    /// Checks its dependencies, and tells what must be opened before it.
+    pub fn plan(&self) -> Result<Plan, Refusal> {
+        let mut resolver = self.install.resolver();
+        if let Some(linkage) = &self.linkage {
+            resolver.plan_library(linkage)?;
+        }
+        Ok(resolver.plan)
+    }
 }
 
 /// `may_open` tells the vendor crate whether it may open other libraries, such as a driver, to judge.
@@ -49,12 +61,7 @@ pub(super) fn check(
         Verdict::LastResort(warning) if *origin == Origin::Resident => Verdict::Warning(warning),
         verdict => verdict,
     };
-    let mut resolver = install.resolver();
-    if *access == Access::File {
-        resolver.plan_library(&linkage)?;
-    }
-    let plan = resolver.plan;
-    Ok(Checked { install, plan, verdict })
+    Ok(Checked { install, verdict, linkage: (*access == Access::File).then_some(linkage) })
 }
 
 /// Refuses a version that is less than the wanted one in the numbers that are known of it.

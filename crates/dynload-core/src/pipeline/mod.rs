@@ -162,9 +162,13 @@ impl Search {
 
         let checked = check(&self.context, self.description.hooks, candidate, self.ask_version.is_some())?;
         let verdict = checked.verdict.clone();
-        let is_deferred = matches!(verdict, Verdict::LastResort(_)) && !is_last_resort;
-        if let (Some(ask_version), false) = (self.ask_version, is_deferred) {
-            let opened = open::open(self.description, ask_version, candidate, checked);
+        if self.ask_version.is_some() && matches!(verdict, Verdict::LastResort(_)) && !is_last_resort {
+            // It is judged again if nothing better is found.
+            return Ok(verdict);
+        }
+        let plan = checked.plan()?;
+        if let Some(ask_version) = self.ask_version {
+            let opened = open::open(self.description, ask_version, candidate, checked, &plan);
             self.loaded = Some(opened.inspect_err(|_| open::forget(&candidate.path))?);
         }
         Ok(verdict)

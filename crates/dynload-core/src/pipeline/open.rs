@@ -10,7 +10,7 @@ use super::check::{Checked, require};
 use crate::description::Description;
 use crate::error::printable;
 use crate::hooks::Verdict;
-use crate::install::{Opened, open_logged, open_planned};
+use crate::install::{Opened, Plan, open_logged, open_planned};
 use crate::loaded::{AskVersion, Loaded};
 use crate::model::{Access, Candidate, Origin, Refusal, Spec, Version};
 use crate::os::{self, Handle, Mode};
@@ -25,7 +25,8 @@ pub(super) fn open(
     description: &'static Description,
     ask_version: AskVersion,
     candidate: &Candidate,
-    Checked { install, plan, verdict }: Checked,
+    Checked { install, verdict, .. }: Checked,
+    plan: &Plan,
 ) -> Result<Loaded, Refusal> {
     let (path, mut origin) = (&candidate.path, candidate.origin);
     let opened = if let Access::Resident(_) = candidate.access {
@@ -35,7 +36,7 @@ pub(super) fn open(
         Opened { library: open_logged(path, Mode::Resident).map_err(Refusal::Loader)?, preloaded: Vec::new() }
     } else {
         with_opening(&mut |opening| opening.push((path.clone(), origin)));
-        open_planned(&install.resolver(), &plan, path)?
+        open_planned(&install.resolver(), plan, path)?
     };
     first_export(&description.spec, &opened.library)?;
     description
