@@ -242,8 +242,18 @@ fn judge(seed: u64) -> std::fmt::Result {
         writeln!(rust, "let _ = M{i};")?;
     }
     println!("{header}");
-    let project = Project::of_header(&header, &format!("macro_headers = ['v.h']\nconstants = [{rules}]"));
-    let warnings = project.generate();
+    let keys = format!("macro_headers = ['v.h']\nconstants = [{rules}]");
+    let mut project = Project::of_header(&header, &keys);
+    let warnings = project.try_generate().unwrap_or_else(|error| {
+        // Now and then a record is one that C's compilers pass in different ways.
+        let words: Vec<_> = error.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        let refused: Vec<_> = words.into_iter().filter(|word| word.starts_with("v_")).collect();
+        assert!(error.contains("GCC and Clang") && refused.len() <= 4, "{error}");
+        let is_kept = |line: &&str| !refused.iter().any(|function| line.contains(&format!("{function}(")));
+        rust = rust.lines().filter(is_kept).collect::<Vec<_>>().join("\n");
+        project = Project::of_header(&header, &format!("drop = '{}'\n{keys}", refused.join("|")));
+        project.generate()
+    });
     assert!(!warnings.contains("left out") && !warnings.contains("will not compile"), "{warnings}");
     assert!(project.check() > RECORDS + MACROS);
     project.run(&project.library(&source, &[]), &rust);

@@ -84,6 +84,40 @@ fn long_doubles_and_complex_numbers_are_passed_as_in_c() {
 }
 
 #[test]
+#[ignore = "needs libclang"]
+fn a_packed_record_is_passed_unless_gcc_and_clang_differ_on_it() {
+    let header = "
+        struct bits { int a : 3; };
+        struct raised { char a __attribute__((aligned(4))); };
+        struct plain { int a; };
+        struct __attribute__((packed)) five { int a; char b; };
+        typedef struct __attribute__((packed)) { char a; struct bits b; } with_bits;
+        struct __attribute__((packed)) with_raised { char a; struct raised b; };
+        struct with_array { struct five a[2]; };
+        struct __attribute__((packed)) agreed { char a; struct bits b; struct plain c; };
+        union __attribute__((packed)) either { int a : 31; };
+        struct with_union { char a; union either b; };
+        void v_union(struct with_union it);
+        void v_bits(with_bits it);
+        struct with_raised v_raised(void);
+        void v_array(struct with_array it);
+        int v_agreed(struct agreed it, with_bits *pointer);";
+    let error = Project::of_header(header, "").try_generate().unwrap_err();
+    for function in ["v_bits", "v_raised", "v_array", "v_union"] {
+        assert_says(&error, &[function, "GCC and Clang", "`drop`"]);
+    }
+    let project = Project::of_header(header, "drop = 'v_bits|v_raised|v_array|v_union'");
+    project.generate();
+    let source =
+        "#include <v.h>\nint v_agreed(struct agreed it, with_bits *pointer) { return it.a + pointer->a; }";
+    project.run(
+        &project.library(source, &[]),
+        "let mut other = with_bits { a: 2, ..Default::default() };
+        assert_eq!(v_agreed(agreed { a: 5, ..Default::default() }, &mut other), 7);",
+    );
+}
+
+#[test]
 #[ignore = "needs libclang and Zig"]
 fn types_that_rust_lacks_are_stored_right_and_never_passed() {
     let header = "

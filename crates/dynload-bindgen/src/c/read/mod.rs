@@ -6,6 +6,7 @@
 
 mod constants;
 mod input;
+mod misalignment;
 mod parse;
 mod reading;
 mod record;

@@ -2,6 +2,7 @@
 
 use clang::{Type, TypeKind};
 
+use super::misalignment::{self, Misalignment};
 use crate::target::Target;
 
 /// The largest record that any target passes in vector registers: four of 16 bytes.
@@ -45,11 +46,15 @@ pub(super) fn obstacle(function: Type<'_>, is_export: bool, target: Target) -> O
                 odd.get_display_name()
             ));
         }
-        if target == Target::X86Linux
-            && ty.get_kind() == TypeKind::Record
-            && size <= 16
-            && scalars.iter().any(is_long_double)
-        {
+        if target != Target::X86Linux || ty.get_canonical_type().get_kind() != TypeKind::Record || size > 16 {
+            continue;
+        }
+        if misalignment::of(*ty, 0) == Misalignment::Disputed {
+            return Some(
+                "passes a packed record by value, which GCC and Clang do in different ways on x86-64".into(),
+            );
+        }
+        if scalars.iter().any(is_long_double) {
             return Some(
                 "passes a record of just one `long double` by value, which Rust cannot do on x86-64".into(),
             );
