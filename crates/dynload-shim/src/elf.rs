@@ -5,19 +5,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::{mem, slice};
 
+use elf::abi::{DT_GNU_HASH, DT_NEEDED, DT_NULL, DT_SONAME, DT_STRSZ, DT_STRTAB, DT_SYMENT, DT_SYMTAB};
 #[cfg(target_pointer_width = "32")]
 use libc::{Elf32_Ehdr as Header, Elf32_Phdr as Segment, Elf32_Sym as Symbol};
 #[cfg(target_pointer_width = "64")]
 use libc::{Elf64_Ehdr as Header, Elf64_Phdr as Segment, Elf64_Sym as Symbol};
 
-const DT_NULL: usize = 0;
-const DT_NEEDED: usize = 1;
-const DT_STRTAB: usize = 5;
-const DT_SYMTAB: usize = 6;
-const DT_STRSZ: usize = 10;
-const DT_SYMENT: usize = 11;
-const DT_SONAME: usize = 14;
-const DT_GNU_HASH: usize = 0x6fff_fef5;
 /// `STB_GLOBAL` and `STT_NOTYPE`.
 const GLOBAL: u8 = 0x10;
 
@@ -54,7 +47,7 @@ pub(crate) fn image(soname: &str, needed: &[PathBuf], names: &[&str]) -> Vec<u8>
         (DT_STRSZ, strings.len()),
         (DT_NULL, 0),
     ]);
-    let dynamic: Vec<[usize; 2]> = dynamic.into_iter().map(<[usize; 2]>::from).collect();
+    let dynamic: Vec<[usize; 2]> = dynamic.into_iter().map(|(tag, value)| [tag as usize, value]).collect();
 
     let segments = [
         segment(libc::PT_LOAD, 0, strings_at + strings.len()),

@@ -126,7 +126,7 @@ impl<'a> Context<'a> {
             Kind::System(_) => {
                 let mut directories = self.system_directories();
                 // On most systems those at the root are only links into `/usr`.
-                if host.real_path("/lib".as_ref()) == Path::new("/usr/lib") {
+                if host.os() == Os::Linux && host.real_path("/lib".as_ref()) == Path::new("/usr/lib") {
                     directories.retain(|dir| dir.starts_with("/usr"));
                 }
                 directories

@@ -11,7 +11,7 @@ use crate::model::{
 };
 use crate::os::{self, Linkage};
 
-/// A copy that nothing in its own file refuses.
+/// A copy that nothing refuses so far. What it links to is checked by [`plan`](Self::plan).
 pub(super) struct Checked {
     pub install: Install,
     pub verdict: Verdict,

@@ -80,12 +80,13 @@ impl Python<'_> {
             Os::Linux | Os::MacOs => prefixes.push("/usr/local".into()),
         }
         if let Some(python) = python_on_path(host)
-            && !host.is_shared(prefix_of(host, &python))
+            && let prefix = prefix_of(host, &python)
+            && !host.is_shared(prefix)
         {
             if file_name(above(&python, 1)) == b"shims" {
                 prefixes.append(&mut pyenv_versions(host, above(&python, 2)));
-            } else if !is_system(prefix_of(host, &python)) {
-                prefixes.push(prefix_of(host, &python).into());
+            } else if !is_system(prefix) {
+                prefixes.push(prefix.into());
             }
         }
         for prefix in prefixes {
