@@ -5,8 +5,9 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail};
+use cudarc::driver::sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC;
 use cudarc::driver::{CudaContext, CudaSlice};
-use nvinfer_dyn_sys::safe::{Builder, Engine, Input, Precision, Session};
+use nvinfer_dyn_sys::safe::{Builder, Engine, Input, Output, Precision, Session};
 
 /// The input's shape, wherever an ONNX model leaves it open.
 const USUAL_SHAPE: [usize; 4] = [128, 3, 224, 224];
@@ -73,8 +74,16 @@ impl Model {
 
     /// Returns the scores of a whole batch of pictures.
     pub fn infer(&self, pictures: &CudaSlice<f32>) -> Result<Vec<f32>> {
-        let mut session = self.session.lock().unwrap();
-        session.run(&[Input::device(&self.input, &[self.batch, 3, self.side, self.side], pictures)])?;
-        Ok(session.output(&self.output)?)
+        let (stream, shape) = (pictures.stream(), [self.batch, 3, self.side, self.side]);
+        let (input, mut scores) =
+            (Input::device(&self.input, &shape, pictures), stream.alloc_zeros(self.batch * self.classes)?);
+        // This only queues the run, so the next thread can queue its own while this one sleeps.
+        let finished = {
+            let mut session = self.session.lock().unwrap();
+            session.run_into(&[input], &mut [Output::device(&self.output, &mut scores)])?;
+            session.stream().record_event(Some(CU_EVENT_BLOCKING_SYNC))?
+        };
+        finished.synchronize()?;
+        Ok(stream.clone_dtoh(&scores)?)
     }
 }

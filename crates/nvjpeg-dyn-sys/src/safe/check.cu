@@ -6,7 +6,12 @@
 // chunk now ends elsewhere. The first chunk starts right, so all are right once nothing changes. That takes
 // few rounds, because a wrong walk soon falls into step with the right one.
 
-constexpr int CHUNKS = 512, MIN_CHUNK_BITS = 2048, TABLE_SIZE = 16 + 256, INDEX_BITS = 11;
+constexpr int CHUNKS = 512, MIN_CHUNK_BITS = 2048, TABLE_SIZE = 16 + 256;
+
+// Codes are looked up by the next 11 bits. Longer codes nearly always start with six ones, and then all 16
+// bits are used. A search for the code would hold up a whole warp.
+constexpr int SHORT_BITS = 11, FIRST_LONG = 0xfc00, LONG_CODES = 0x10000 - FIRST_LONG;
+constexpr int CODES = LONG_CODES + (1 << SHORT_BITS);
 
 // The data between two restart markers. `file` is what `Scan::copy_to` wrote, and starts with four tables.
 struct Interval {
@@ -34,7 +39,7 @@ struct Chunk {
 };
 
 __shared__ unsigned char tables[4][TABLE_SIZE];
-__shared__ Code short_codes[4][1 << INDEX_BITS];
+__shared__ Code codes[4][CODES];
 __shared__ Chunk chunks[CHUNKS];
 
 // Finds the code with which these 16 bits start. The codes of one length are consecutive numbers.
@@ -61,7 +66,7 @@ __device__ void walk(Interval const& interval, Chunk& chunk, int limit) {
         if (bit / 32 > loaded) two_words = two_words << 32 | word(++loaded + 1);
         int bits = two_words << (bit % 32) >> 48;
         int table = (block < interval.luma_blocks ? 0 : 2) + (coefficient > 0);
-        Code code = short_codes[table][bits >> (16 - INDEX_BITS)];
+        Code code = codes[table][bits >= FIRST_LONG ? bits - FIRST_LONG : LONG_CODES + (bits >> (16 - SHORT_BITS))];
         if (code.length == 0) code = find_code(tables[table], bits, 16);
 
         // A symbol is a number of zeros to skip and the length of a value. An AC symbol of 0 ends the block.
@@ -95,9 +100,11 @@ extern "C" __global__ void check(Interval const* intervals) {
         tables[i / TABLE_SIZE][i % TABLE_SIZE] = reinterpret_cast<unsigned char const*>(interval.file)[i];
     }
     __syncthreads();
-    for (int i = threadIdx.x; i < 4 << INDEX_BITS; i += blockDim.x) {
+    for (int i = threadIdx.x; i < 4 * CODES; i += blockDim.x) {
         int table = i % 4, index = i / 4;
-        short_codes[table][index] = find_code(tables[table], index << (16 - INDEX_BITS), INDEX_BITS);
+        codes[table][index] = index < LONG_CODES
+                                  ? find_code(tables[table], FIRST_LONG + index, 16)
+                                  : find_code(tables[table], (index - LONG_CODES) << (16 - SHORT_BITS), SHORT_BITS);
     }
     for (int i = threadIdx.x; i < count; i += blockDim.x) chunks[i] = {{start + i * size, 0, 0}, {}, 0, true, false};
 

@@ -7,14 +7,12 @@
 
 use std::sync::Arc;
 
-use cudarc::driver::{
-    CudaSlice, CudaStream, DevicePtr, DeviceRepr, DriverError, PinnedHostSlice, ValidAsZeroBits,
-};
+use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, DeviceRepr, DriverError, ValidAsZeroBits};
 use rayon::prelude::*;
 
 use super::Backend;
 use super::file::File;
-use super::gpu::{Kernel, grow, pinned};
+use super::gpu::{Kernel, Staging, grow};
 
 /// The `Interval` of `check.cu`.
 #[derive(Debug)]
@@ -37,7 +35,6 @@ unsafe impl ValidAsZeroBits for Job {}
 #[derive(Debug)]
 pub struct Checker {
     kernel: Kernel<Job>,
-    host: PinnedHostSlice<u8>,
     device: CudaSlice<u8>,
     /// A byte for each file, which the kernel sets if the file fails.
     failures: CudaSlice<u8>,
@@ -46,35 +43,26 @@ pub struct Checker {
 impl Checker {
     pub fn new(stream: &Arc<CudaStream>) -> Result<Self, DriverError> {
         let kernel = Kernel::load(stream, include_str!("check.ptx"), c"check")?;
-        Ok(Self {
-            kernel,
-            host: pinned(stream, 1)?,
-            device: stream.alloc_zeros(1)?,
-            failures: stream.alloc_zeros(1)?,
-        })
+        Ok(Self { kernel, device: stream.alloc_zeros(1)?, failures: stream.alloc_zeros(1)? })
     }
 
     /// Checks the files that have a scan, and leaves those that fail to the CPU.
     pub fn check<'a, 'b: 'a>(
         &mut self,
         files: impl Iterator<Item = &'a mut File<'b>>,
+        staging: &mut Staging,
     ) -> Result<(), DriverError> {
         let files: Vec<_> = files.filter_map(|file| Some((file.scan.take()?, file))).collect();
         if files.is_empty() {
             return Ok(());
         }
-        let (stream, size) = (self.device.stream().clone(), files.iter().map(|(scan, _)| scan.size()).sum());
+        let sizes: Vec<_> = files.iter().map(|(scan, _)| scan.size()).collect();
+        let (stream, size) = (self.device.stream().clone(), sizes.iter().sum());
         grow(&mut self.device, size)?;
-        if self.host.len() < size {
-            self.host = pinned(&stream, self.device.len())?;
-        }
-
-        let host = &mut self.host.as_mut_slice()?[..size];
-        let mut rest = &mut *host;
-        let places: Vec<_> = files.iter().filter_map(|(scan, _)| rest.split_off_mut(..scan.size())).collect();
+        let places = staging.split(sizes)?;
         let copies: Vec<_> =
             files.par_iter().zip(places).map(|((scan, _), place)| scan.copy_to(place)).collect();
-        stream.memcpy_htod(host, &mut self.device)?;
+        stream.memcpy_htod(&staging.as_slice()?[..size], &mut self.device)?;
 
         grow(&mut self.failures, files.len())?;
         stream.memset_zeros(&mut self.failures)?;

@@ -1,9 +1,9 @@
 //! Decodes a file's planes on the CPU, with the `zune-jpeg` crate.
 
+use std::collections::VecDeque;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use cudarc::driver::{CudaStream, DriverError, PinnedHostSlice, result};
+use cudarc::driver::{CudaStream, DriverError, HostSlice, PinnedHostSlice, result};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
@@ -11,54 +11,52 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::colour::{Colours, Layout};
 use super::file::File;
-use super::gpu::{pinned, wait};
+use super::gpu::pinned;
 use super::header::{END_OF_IMAGE, Header, START_OF_SCAN, next_marker, next_segment};
 use super::{Backend, FileError};
 
 /// A larger buffer is freed after use, because the system cannot page out pinned memory.
 const MAX_IDLE_BUFFER: usize = 64 << 20;
 
+/// A buffer is reused only after this many others, by when its copy to the GPU has usually finished.
+const SPARE_BUFFERS: usize = 8;
+
 /// Decodes into pinned buffers, because a copy from ordinary memory stalls nvJPEG on other threads.
 #[derive(Debug, Default)]
 pub struct Cpu {
-    idle_buffers: Mutex<Vec<PinnedHostSlice<u8>>>,
-    busy_threads: AtomicUsize,
+    idle_buffers: Mutex<VecDeque<PinnedHostSlice<u8>>>,
 }
 
 impl Cpu {
-    pub fn idle_threads(&self) -> usize {
-        rayon::current_num_threads().saturating_sub(self.busy_threads.load(Ordering::Relaxed))
-    }
-
-    /// Decodes a file's planes and copies them to the GPU. The inner error is the file's own.
+    /// Decodes a file's planes, queues their copy to the GPU, and sets the file's `cpu_outcome`.
     ///
     /// # Safety
     /// The file's `planes_at` must have room for its planes.
-    pub unsafe fn decode(
-        &self,
-        file: &mut File<'_>,
-        stream: &CudaStream,
-    ) -> Result<Result<(), FileError>, DriverError> {
-        stream.context().bind_to_thread()?;
-        let (size, idle) = (file.layout.planes_size(), self.idle_buffers.lock().unwrap().pop());
-        let mut buffer = match idle {
+    pub unsafe fn decode(&self, file: &mut File<'_>, stream: &CudaStream) -> Result<(), DriverError> {
+        let size = file.layout.planes_size();
+        let mut buffer = match self.idle_buffer() {
             Some(buffer) if buffer.len() >= size => buffer,
-            _ => pinned(stream, size.next_multiple_of(4 << 20))?,
+            _ => pinned(stream.context(), size.next_multiple_of(2 << 20))?,
         };
-        let planes = &mut buffer.as_mut_slice()?[..size];
-        self.busy_threads.fetch_add(1, Ordering::Relaxed);
-        let outcome = decode_planes(file.bytes, &file.layout, planes);
-        self.busy_threads.fetch_sub(1, Ordering::Relaxed);
-        (file.backend, file.is_uploaded) = (Backend::Cpu, outcome.is_ok());
-        if file.is_uploaded {
-            // SAFETY: the caller vouches for the target, and we keep the buffer until the copy is done.
-            unsafe { result::memcpy_htod_async(file.planes_at, planes, stream.cu_stream()) }?;
-            wait(stream)?;
+        let outcome = decode_planes(file.bytes, &file.layout, &mut buffer.as_mut_slice()?[..size]);
+        if outcome.is_ok() {
+            // SAFETY: the caller vouches for the target. The guard makes cudarc wait for the copy before the
+            // buffer is next written or freed.
+            unsafe {
+                let (planes, _guard) = buffer.stream_synced_slice(stream);
+                result::memcpy_htod_async(file.planes_at, &planes[..size], stream.cu_stream())?;
+            }
         }
+        (file.backend, file.cpu_outcome) = (Backend::Cpu, Some(outcome));
         if buffer.len() <= MAX_IDLE_BUFFER {
-            self.idle_buffers.lock().unwrap().push(buffer);
+            self.idle_buffers.lock().unwrap().push_back(buffer);
         }
-        Ok(outcome)
+        Ok(())
+    }
+
+    fn idle_buffer(&self) -> Option<PinnedHostSlice<u8>> {
+        let mut idle = self.idle_buffers.lock().unwrap();
+        if idle.len() > SPARE_BUFFERS { idle.pop_front() } else { None }
     }
 }
 

@@ -9,7 +9,7 @@ use super::check::Checker;
 use super::colour::Job;
 use super::error::{FileError, driver_error};
 use super::file::File;
-use super::gpu::{Kernel, grow, wait};
+use super::gpu::{Kernel, Staging, grow, wait};
 use super::scheduler::Scheduler;
 use crate::{Error, nvjpegHandle_t};
 
@@ -67,6 +67,8 @@ impl<'a> Picture<'a> {
 pub struct Decoder {
     stream: Arc<CudaStream>,
     checker: Checker,
+    /// The check uses this first, and then the JPEG hardware.
+    staging: Staging,
     scheduler: Arc<Scheduler>,
     to_rgb: Kernel<Job>,
     planes: CudaSlice<u8>,
@@ -108,6 +110,7 @@ impl Decoder {
             stream: stream.clone(),
             scheduler,
             checker: Checker::new(stream)?,
+            staging: Staging::new(stream.context())?,
             to_rgb: Kernel::load(stream, include_str!("colour.ptx"), c"to_rgb")?,
             planes: stream.alloc_zeros(1)?,
             rgb: stream.alloc_zeros(1)?,
@@ -145,12 +148,17 @@ impl Decoder {
     }
 
     fn run(&mut self, files: &mut Batch<'_>) -> Result<(), DriverError> {
-        self.checker.check(files.iter_mut().flatten())?;
+        self.checker.check(files.iter_mut().flatten(), &mut self.staging)?;
         self.allocate(files)?;
-        let for_gpu = files.iter_mut().flatten().filter(|it| it.backend != Backend::Cpu).collect();
-        // SAFETY: the files have passed the check, and `allocate` has made room for them.
-        unsafe { self.scheduler.decode(for_gpu, &self.stream) }?;
-        self.decode_on_cpu(files)?;
+        // SAFETY: the files have been checked, and `allocate` has made room for them.
+        unsafe {
+            self.scheduler.decode(files.iter_mut().flatten().collect(), &mut self.staging, &self.stream)
+        }?;
+        for result in files.iter_mut() {
+            if let Ok(File { cpu_outcome: Some(Err(error)), .. }) = result {
+                *result = Err(error.clone());
+            }
+        }
         self.convert_to_rgb(files)
     }
 
@@ -167,21 +175,6 @@ impl Decoder {
         }
         // Neither the JPEG hardware nor the lanes wait for this stream's earlier work.
         wait(&self.stream)
-    }
-
-    /// Decodes the files that have been left to the CPU, and turns those that it refuses into errors.
-    fn decode_on_cpu(&self, files: &mut Batch<'_>) -> Result<(), DriverError> {
-        let (cpu, stream) = (&self.scheduler.cpu, &self.stream);
-        let is_due = |file: &File<'_>| file.backend == Backend::Cpu && !file.is_uploaded;
-        let due: Vec<_> = files.iter_mut().filter(|it| it.as_ref().is_ok_and(is_due)).collect();
-        due.into_par_iter().with_max_len(1).try_for_each(|result| {
-            let Ok(file) = result else { return Ok(()) };
-            // SAFETY: `allocate` has made room for the file.
-            if let Err(error) = unsafe { cpu.decode(file, stream) }? {
-                *result = Err(error);
-            }
-            Ok(())
-        })
     }
 
     fn convert_to_rgb(&mut self, files: &Batch<'_>) -> Result<(), DriverError> {

@@ -8,13 +8,15 @@ use crate::{nvjpegImage_t, nvjpegStatus_t};
 
 pub struct File<'a> {
     pub bytes: &'a [u8],
+    /// The number of bytes before the first scan's data.
+    pub header_size: usize,
     pub layout: Layout,
     /// The decoder that is to take the file. Any step that cannot handle the file changes this to `Cpu`.
     pub backend: Backend,
     /// The data of a plain baseline file, until it has been checked.
     pub scan: Option<Scan<'a>>,
-    /// Whether the CPU has decoded the planes and copied them to the GPU.
-    pub is_uploaded: bool,
+    /// This is set once the CPU has tried to decode the file.
+    pub cpu_outcome: Option<Result<(), FileError>>,
     /// The GPU address of the file's planes, and the offset of its pixels in the decoder's buffer.
     pub planes_at: u64,
     pub rgb_offset: usize,
@@ -29,7 +31,8 @@ impl<'a> File<'a> {
         }
         let (layout, scan) = (Layout::new(&header.frame, cpu::colours(bytes)?), Scan::find(&header));
         let backend = if scan.is_some() { Backend::Cuda } else { Backend::Cpu };
-        Ok(Self { bytes, layout, backend, scan, is_uploaded: false, planes_at: 0, rgb_offset: 0 })
+        let header_size = bytes.len() - header.data.len();
+        Ok(Self { bytes, header_size, layout, backend, scan, cpu_outcome: None, planes_at: 0, rgb_offset: 0 })
     }
 
     /// Where nvJPEG is to write the planes.

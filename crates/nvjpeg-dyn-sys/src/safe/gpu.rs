@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC;
 use cudarc::driver::{
-    CudaSlice, CudaStream, DevicePtr, DeviceRepr, DriverError, PinnedHostSlice, ValidAsZeroBits, result, sys,
+    CudaContext, CudaSlice, CudaStream, DevicePtr, DeviceRepr, DriverError, PinnedHostSlice, ValidAsZeroBits,
+    result, sys,
 };
 
 use crate::nvjpegStatus_t;
@@ -31,12 +32,36 @@ pub fn grow<T: DeviceRepr + ValidAsZeroBits>(
 }
 
 /// Allocates zeroed host memory that the GPU can read directly.
-pub fn pinned(stream: &CudaStream, length: usize) -> Result<PinnedHostSlice<u8>, DriverError> {
+pub fn pinned(gpu: &Arc<CudaContext>, length: usize) -> Result<PinnedHostSlice<u8>, DriverError> {
     // SAFETY: the memory has this length, and is initialised before anything reads it.
     unsafe {
-        let mut memory = stream.context().alloc_pinned_with_flags::<u8>(length, 0)?;
+        let mut memory = gpu.alloc_pinned_with_flags::<u8>(length, 0)?;
         memory.as_mut_ptr()?.write_bytes(0, length);
         Ok(memory)
+    }
+}
+
+/// Pinned memory that holds something of each file in a batch, on its way to the GPU.
+#[derive(Debug)]
+pub struct Staging(PinnedHostSlice<u8>);
+
+impl Staging {
+    pub fn new(gpu: &Arc<CudaContext>) -> Result<Self, DriverError> {
+        pinned(gpu, 1).map(Self)
+    }
+
+    /// Returns consecutive parts of these sizes. The memory grows if it is too short.
+    pub fn split(&mut self, sizes: Vec<usize>) -> Result<Vec<&mut [u8]>, DriverError> {
+        let total: usize = sizes.iter().sum();
+        if self.0.len() < total {
+            self.0 = pinned(self.0.context(), total + total / 4)?;
+        }
+        let mut rest = self.0.as_mut_slice()?;
+        Ok(sizes.into_iter().filter_map(|size| rest.split_off_mut(..size)).collect())
+    }
+
+    pub fn as_slice(&self) -> Result<&[u8], DriverError> {
+        self.0.as_slice()
     }
 }
 

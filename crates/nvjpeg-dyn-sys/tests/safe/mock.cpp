@@ -53,6 +53,7 @@ CREATES(cuDevicePrimaryCtxRetain)
 CREATES(cuEventCreate)
 CREATES(cuModuleLoadData)
 CREATES(cuStreamCreate)
+CREATES(cuStreamCreateWithPriority)
 ANSWERS(cuDeviceGet, 0)
 ANSWERS(cuDeviceGetAttribute, 0)
 ANSWERS(cuDriverGetVersion, 13000)
@@ -102,6 +103,8 @@ SUCCEEDS(nvjpegStateAttachDeviceBuffer)
 SUCCEEDS(nvjpegStateAttachPinnedBuffer)
 
 int nvjpegGetProperty(int property, int* value) { return *value = property == 0 ? 13 : 0, 0; }
+
+int nvjpegGetHardwareDecoderInfo(void*, int* engines, int* cores) { return *engines = 3, *cores = 1, 0; }
 
 int nvjpegDecodeJpegDevice() {
     char const* status = getenv("MOCK_STATUS");
