@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::files;
 
 /// A batch of large files is read in parts of this size, which is enough to keep the JPEG hardware busy.
-const MAX_BYTES: usize = 100 << 20;
+const MAX_BYTES: usize = 48 << 20;
 
 pub struct Loader {
     decoder: Decoder,

@@ -12,15 +12,17 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::mpsc;
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use nvjpeg_dyn_sys::safe::Decoder;
 
 use loader::Loader;
-use model::Model;
+use model::{Model, Scores};
 use report::Report;
+
+const QUEUES: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
 
 /// Prints the five best classes of each JPEG file in a folder, with their scores.
 #[derive(Parser)]
@@ -36,7 +38,7 @@ struct Arguments {
     #[arg(long, value_name = "PLAN")]
     save: Option<PathBuf>,
     /// How many batches are processed at once.
-    #[arg(long, default_value_t = 6, value_parser = 1..=64)]
+    #[arg(long, default_value_t = 8, value_parser = 1..=64)]
     threads: i64,
     /// Decode with CUDA kernels, as on a GPU that has no JPEG hardware.
     #[arg(long)]
@@ -44,6 +46,12 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    // By default CUDA puts all streams on 8 queues, where kernels then wait behind the JPEG hardware.
+    #[allow(clippy::disallowed_methods, reason = "a program may read its own environment")]
+    if env::var_os(QUEUES).is_none() {
+        // SAFETY: no other thread has started.
+        unsafe { env::set_var(QUEUES, "32") };
+    }
     let Err(why) = run(&Arguments::parse()) else { return ExitCode::SUCCESS };
     // A closed pipe means that a reader such as `head` has finished.
     if why.downcast_ref().is_some_and(|why: &io::Error| why.kind() == io::ErrorKind::BrokenPipe) {
@@ -82,9 +90,10 @@ fn run(Arguments { model, folder, labels, save, threads, no_hardware }: &Argumen
         let mut receivers = Vec::new();
         for (first, loader) in loaders.iter_mut().enumerate() {
             let (sender, receiver) = mpsc::sync_channel(1);
+            let mut scores = model.scores(loader.input.values.stream())?;
             let mut share = batches.clone().skip(first).step_by(threads);
             scope.spawn(move || {
-                share.try_for_each(|files| sender.send(classify(files, loader, model, labels)))
+                share.try_for_each(|files| sender.send(classify(files, loader, &mut scores, model, labels)))
             });
             receivers.push(receiver);
         }
@@ -101,10 +110,11 @@ fn run(Arguments { model, folder, labels, save, threads, no_hardware }: &Argumen
 fn classify(
     files: &[PathBuf],
     loader: &mut Loader,
+    scores: &mut Scores,
     model: &Model,
     labels: &[String],
 ) -> Result<Vec<Result<String>>> {
-    let (outcomes, scores) = (loader.load(files)?, model.infer(&loader.input.values)?);
+    let (outcomes, scores) = (loader.load(files)?, model.infer(&loader.input.values, scores)?);
     let rows = outcomes.into_iter().zip(scores.chunks(model.classes));
     Ok(rows.map(|(outcome, scores)| outcome.map(|()| best_five(scores, labels))).collect())
 }

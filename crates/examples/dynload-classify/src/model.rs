@@ -5,8 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail};
-use cudarc::driver::sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC;
-use cudarc::driver::{CudaContext, CudaSlice};
+use cudarc::driver::{CudaContext, CudaSlice, CudaStream, PinnedHostSlice};
 use nvinfer_dyn_sys::safe::{Builder, Engine, Input, Output, Precision, Session};
 
 /// The input's shape, wherever an ONNX model leaves it open.
@@ -48,10 +47,14 @@ impl Model {
         let (input, output) = (input.name().to_owned(), output.name().to_owned());
         let [_, shape, _] = engine.shape_range(&input)?;
 
-        // A first run checks the types, and gives the output's shape.
+        // The first run checks the types, and gives the output's shape. The second is recorded as a CUDA
+        // graph, which saves a hundred calls to the driver on each batch.
         let mut session = engine.session()?;
         let blank = session.stream().alloc_zeros::<f32>(shape.iter().product())?;
-        session.run(&[Input::device(&input, &shape, &blank)])?;
+        session.use_graph(true);
+        for _ in 0..2 {
+            session.run(&[Input::device(&input, &shape, &blank)])?;
+        }
         let scores = session.output::<f32>(&output)?.len();
         let [batch, side, classes] = match (&shape[..], session.output_shape(&output)?) {
             (&[batch, 3, side, width], &[rows, classes, ..])
@@ -72,18 +75,30 @@ impl Model {
         })
     }
 
-    /// Returns the scores of a whole batch of pictures.
-    pub fn infer(&self, pictures: &CudaSlice<f32>) -> Result<Vec<f32>> {
-        let (stream, shape) = (pictures.stream(), [self.batch, 3, self.side, self.side]);
-        let (input, mut scores) =
-            (Input::device(&self.input, &shape, pictures), stream.alloc_zeros(self.batch * self.classes)?);
-        // This only queues the run, so the next thread can queue its own while this one sleeps.
-        let finished = {
-            let mut session = self.session.lock().unwrap();
-            session.run_into(&[input], &mut [Output::device(&self.output, &mut scores)])?;
-            session.stream().record_event(Some(CU_EVENT_BLOCKING_SYNC))?
-        };
-        finished.synchronize()?;
-        Ok(stream.clone_dtoh(&scores)?)
+    /// Allocates room for the scores of a batch, for the thread that works on this stream.
+    pub fn scores(&self, stream: &Arc<CudaStream>) -> Result<Scores> {
+        let device = stream.alloc_zeros(self.batch * self.classes)?;
+        // SAFETY: `infer` fills the memory before it is read.
+        let host = unsafe { self.gpu.alloc_pinned_with_flags(device.len(), 0) }?;
+        Ok(Scores { device, host })
     }
+
+    /// Returns the scores of a whole batch of pictures.
+    pub fn infer<'a>(&self, pictures: &CudaSlice<f32>, scores: &'a mut Scores) -> Result<&'a [f32]> {
+        let shape = [self.batch, 3, self.side, self.side];
+        let input = Input::device(&self.input, &shape, pictures);
+        // This only queues the run, so the next thread can queue its own while this one waits.
+        self.session
+            .lock()
+            .unwrap()
+            .run_into(&[input], &mut [Output::device(&self.output, &mut scores.device)])?;
+        scores.device.stream().memcpy_dtoh(&scores.device, &mut scores.host)?;
+        Ok(scores.host.as_slice()?)
+    }
+}
+
+/// The model's output, and its copy on the host.
+pub struct Scores {
+    device: CudaSlice<f32>,
+    host: PinnedHostSlice<f32>,
 }

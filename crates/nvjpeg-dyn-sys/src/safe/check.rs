@@ -35,6 +35,7 @@ unsafe impl ValidAsZeroBits for Job {}
 #[derive(Debug)]
 pub struct Checker {
     kernel: Kernel<Job>,
+    host: Staging,
     device: CudaSlice<u8>,
     /// A byte for each file, which the kernel sets if the file fails.
     failures: CudaSlice<u8>,
@@ -43,26 +44,37 @@ pub struct Checker {
 impl Checker {
     pub fn new(stream: &Arc<CudaStream>) -> Result<Self, DriverError> {
         let kernel = Kernel::load(stream, include_str!("check.ptx"), c"check")?;
-        Ok(Self { kernel, device: stream.alloc_zeros(1)?, failures: stream.alloc_zeros(1)? })
+        let (host, device) = (Staging::new(stream.context())?, stream.alloc_zeros(1)?);
+        Ok(Self { kernel, host, device, failures: stream.alloc_zeros(1)? })
     }
 
-    /// Checks the files that have a scan, and leaves those that fail to the CPU.
-    pub fn check<'a, 'b: 'a>(
+    /// Checks the files that have a scan, and leaves those that fail to the CPU. The bytes of the others are
+    /// replaced by copies in `for_nvjpeg`, which are made here while the files are in the CPU's cache.
+    pub fn check<'a>(
         &mut self,
-        files: impl Iterator<Item = &'a mut File<'b>>,
-        staging: &mut Staging,
+        files: &mut [&mut File<'a>],
+        for_nvjpeg: &'a mut Staging,
     ) -> Result<(), DriverError> {
-        let files: Vec<_> = files.filter_map(|file| Some((file.scan.take()?, file))).collect();
+        let files: Vec<_> = files.iter_mut().filter_map(|file| Some((file.scan.take()?, file))).collect();
         if files.is_empty() {
             return Ok(());
         }
         let sizes: Vec<_> = files.iter().map(|(scan, _)| scan.size()).collect();
         let (stream, size) = (self.device.stream().clone(), sizes.iter().sum());
         grow(&mut self.device, size)?;
-        let places = staging.split(sizes)?;
-        let copies: Vec<_> =
-            files.par_iter().zip(places).map(|((scan, _), place)| scan.copy_to(place)).collect();
-        stream.memcpy_htod(&staging.as_slice()?[..size], &mut self.device)?;
+        let file_sizes = files.iter().map(|(_, file)| file.bytes.len()).collect();
+        let places = (&files, self.host.split(sizes)?, for_nvjpeg.split(file_sizes)?);
+        let copies: Vec<_> = places
+            .into_par_iter()
+            .map(|((scan, file), scan_place, file_place)| {
+                let (intervals, trailer) = scan.copy_to(scan_place)?;
+                // nvJPEG sees only what has been checked, and not the video that a phone may append.
+                let bytes = &mut file_place[..file.bytes.len() - trailer];
+                bytes.copy_from_slice(&file.bytes[..bytes.len()]);
+                Some((intervals, &*bytes))
+            })
+            .collect();
+        stream.memcpy_htod(&self.host.as_slice()?[..size], &mut self.device)?;
 
         grow(&mut self.failures, files.len())?;
         stream.memset_zeros(&mut self.failures)?;
@@ -88,8 +100,7 @@ impl Checker {
         stream.synchronize()?;
         for (((_, file), copy), failed) in files.into_iter().zip(copies).zip(failures) {
             match copy {
-                // nvJPEG sees only what has been checked, and not the video that a phone may append.
-                Some((_, trailer)) if failed == 0 => file.bytes = &file.bytes[..file.bytes.len() - trailer],
+                Some((_, bytes)) if failed == 0 => file.bytes = bytes,
                 _ => file.backend = Backend::Cpu,
             }
         }

@@ -21,7 +21,7 @@ const MAX_IDLE_BUFFER: usize = 64 << 20;
 /// A buffer is reused only after this many others, by when its copy to the GPU has usually finished.
 const SPARE_BUFFERS: usize = 8;
 
-/// Decodes into pinned buffers, because a copy from ordinary memory stalls nvJPEG on other threads.
+/// Decodes into pinned buffers, for the same reasons as `Staging` has.
 #[derive(Debug, Default)]
 pub struct Cpu {
     idle_buffers: Mutex<VecDeque<PinnedHostSlice<u8>>>,

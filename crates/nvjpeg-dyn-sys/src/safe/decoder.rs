@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use cudarc::driver::{CudaSlice, CudaStream, CudaView, DevicePtr, DevicePtrMut, DriverError};
+use cudarc::driver::{CudaStream, CudaView, DriverError};
 use rayon::prelude::*;
 
+use super::buffers::Buffers;
 use super::check::Checker;
-use super::colour::Job;
 use super::error::{FileError, driver_error};
 use super::file::File;
-use super::gpu::{Kernel, Staging, grow, wait};
+use super::gpu::Staging;
 use super::scheduler::Scheduler;
 use crate::{Error, nvjpegHandle_t};
 
@@ -67,15 +67,11 @@ impl<'a> Picture<'a> {
 pub struct Decoder {
     stream: Arc<CudaStream>,
     checker: Checker,
-    /// The check uses this first, and then the JPEG hardware.
-    staging: Staging,
+    /// The copies of a batch's files that nvJPEG reads.
+    copies: Staging,
     scheduler: Arc<Scheduler>,
-    to_rgb: Kernel<Job>,
-    planes: CudaSlice<u8>,
-    rgb: CudaSlice<u8>,
+    buffers: Buffers,
 }
-
-type Batch<'a> = [Result<File<'a>, FileError>];
 
 impl Decoder {
     /// Creates a decoder that works on this stream. It uses the GPU's JPEG hardware if there is any.
@@ -110,10 +106,8 @@ impl Decoder {
             stream: stream.clone(),
             scheduler,
             checker: Checker::new(stream)?,
-            staging: Staging::new(stream.context())?,
-            to_rgb: Kernel::load(stream, include_str!("colour.ptx"), c"to_rgb")?,
-            planes: stream.alloc_zeros(1)?,
-            rgb: stream.alloc_zeros(1)?,
+            copies: Staging::new(stream.context())?,
+            buffers: Buffers::new(stream)?,
         })
     }
 
@@ -137,54 +131,19 @@ impl Decoder {
         F: AsRef<[u8]> + Sync,
     {
         let mut files: Vec<_> = files.par_iter().map(|it| File::read(it.as_ref())).collect();
-        self.run(&mut files).map_err(driver_error)?;
-        let picture = |File { layout, rgb_offset, backend, .. }| Picture {
-            width: layout.width as usize,
-            height: layout.height as usize,
-            pixels: self.rgb.slice(rgb_offset..rgb_offset + layout.rgb_size()),
-            backend,
-        };
-        Ok(files.into_iter().map(|file| file.map(picture)).collect())
-    }
-
-    fn run(&mut self, files: &mut Batch<'_>) -> Result<(), DriverError> {
-        self.checker.check(files.iter_mut().flatten(), &mut self.staging)?;
-        self.allocate(files)?;
+        let mut readable: Vec<_> = files.iter_mut().flatten().collect();
+        self.checker.check(&mut readable, &mut self.copies).map_err(driver_error)?;
+        self.buffers.allocate(&mut readable).map_err(driver_error)?;
         // SAFETY: the files have been checked, and `allocate` has made room for them.
         unsafe {
-            self.scheduler.decode(files.iter_mut().flatten().collect(), &mut self.staging, &self.stream)
-        }?;
-        for result in files.iter_mut() {
-            if let Ok(File { cpu_outcome: Some(Err(error)), .. }) = result {
-                *result = Err(error.clone());
-            }
+            self.scheduler.decode(&mut readable, &self.stream).map_err(driver_error)?;
+            self.buffers.convert_to_rgb(&readable).map_err(driver_error)?;
         }
-        self.convert_to_rgb(files)
-    }
-
-    /// Gives each file its place in the buffers.
-    fn allocate(&mut self, files: &mut Batch<'_>) -> Result<(), DriverError> {
-        let rgb_size = |file: &File<'_>| file.layout.rgb_size().next_multiple_of(256);
-        grow(&mut self.planes, files.iter().flatten().map(|it| it.layout.planes_size()).sum())?;
-        grow(&mut self.rgb, files.iter().flatten().map(rgb_size).sum())?;
-        let (mut planes_at, mut rgb_offset) = (self.planes.device_ptr(&self.stream).0, 0);
-        for file in files.iter_mut().flatten() {
-            (file.planes_at, file.rgb_offset) = (planes_at, rgb_offset);
-            planes_at += file.layout.planes_size() as u64;
-            rgb_offset += rgb_size(file);
-        }
-        // Neither the JPEG hardware nor the lanes wait for this stream's earlier work.
-        wait(&self.stream)
-    }
-
-    fn convert_to_rgb(&mut self, files: &Batch<'_>) -> Result<(), DriverError> {
-        let (rgb, _writing) = self.rgb.device_ptr_mut(&self.stream);
-        let job =
-            |it: &File<'_>| Job { planes: it.planes_at, rgb: rgb + it.rgb_offset as u64, layout: it.layout };
-        let jobs: Vec<_> = files.iter().flatten().map(job).collect();
-        // Each picture's rows are shared among enough blocks to fill the GPU.
-        let blocks = if jobs.len() < 32 { 512 } else { 128 };
-        // SAFETY: `allocate` has made room for each job's planes and pixels.
-        unsafe { self.to_rgb.run(&jobs, blocks, 128) }
+        let picture = |File { layout, rgb_offset, backend, cpu_outcome, .. }| {
+            cpu_outcome.transpose()?;
+            let pixels = self.buffers.rgb.slice(rgb_offset..rgb_offset + layout.rgb_size());
+            Ok(Picture { width: layout.width as usize, height: layout.height as usize, pixels, backend })
+        };
+        Ok(files.into_iter().map(|file| file.and_then(picture)).collect())
     }
 }

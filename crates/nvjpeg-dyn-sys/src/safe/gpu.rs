@@ -6,15 +6,29 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC;
 use cudarc::driver::{
-    CudaContext, CudaSlice, CudaStream, DevicePtr, DeviceRepr, DriverError, PinnedHostSlice, ValidAsZeroBits,
-    result, sys,
+    CudaContext, CudaEvent, CudaSlice, CudaStream, DevicePtr, DeviceRepr, DriverError, PinnedHostSlice,
+    ValidAsZeroBits, result, sys,
 };
 
 use crate::nvjpegStatus_t;
 
-/// Sleeps until the stream is idle. `synchronize` would spin, and take a core from the CPU's work.
-pub fn wait(stream: &CudaStream) -> Result<(), DriverError> {
-    stream.record_event(Some(CU_EVENT_BLOCKING_SYNC))?.synchronize()
+/// Waits for a stream by sleeping. `synchronize` would spin, and take a core from the CPU's work.
+#[derive(Debug)]
+pub struct Waiter {
+    pub stream: Arc<CudaStream>,
+    /// This is kept, because creating an event holds up every other thread's calls to the driver.
+    event: CudaEvent,
+}
+
+impl Waiter {
+    pub fn new(stream: Arc<CudaStream>) -> Result<Self, DriverError> {
+        Ok(Self { event: stream.context().new_event(Some(CU_EVENT_BLOCKING_SYNC))?, stream })
+    }
+
+    pub fn wait(&self) -> Result<(), DriverError> {
+        self.event.record(&self.stream)?;
+        self.event.synchronize()
+    }
 }
 
 /// Replaces a buffer that is too short, with some room to spare for later batches.
@@ -41,7 +55,8 @@ pub fn pinned(gpu: &Arc<CudaContext>, length: usize) -> Result<PinnedHostSlice<u
     }
 }
 
-/// Pinned memory that holds something of each file in a batch, on its way to the GPU.
+/// Pinned memory for a batch on its way to the GPU. A copy from ordinary memory is slower, and holds up
+/// other threads' calls to the driver.
 #[derive(Debug)]
 pub struct Staging(PinnedHostSlice<u8>);
 
@@ -72,19 +87,22 @@ impl Staging {
 pub struct Kernel<Job> {
     jobs: CudaSlice<Job>,
     module: sys::CUmodule,
-    name: &'static CStr,
+    function: sys::CUfunction,
+    waiter: Waiter,
 }
 
 // SAFETY: a CUDA module belongs to a context, and not to a thread.
 unsafe impl<Job> Send for Kernel<Job> {}
 
 impl<Job: DeviceRepr + ValidAsZeroBits> Kernel<Job> {
-    pub fn load(stream: &Arc<CudaStream>, ptx: &str, name: &'static CStr) -> Result<Self, DriverError> {
+    pub fn load(stream: &Arc<CudaStream>, ptx: &str, name: &CStr) -> Result<Self, DriverError> {
         let ptx = CString::new(ptx).expect("PTX is text");
-        let jobs = stream.alloc_zeros(1)?;
+        let (jobs, waiter) = (stream.alloc_zeros(1)?, Waiter::new(stream.clone())?);
         // SAFETY: the text ends with a NUL, and the driver checks that it is PTX.
         let module = unsafe { result::module::load_data(ptx.as_ptr().cast()) }?;
-        Ok(Self { jobs, module, name })
+        // SAFETY: the module is loaded.
+        let function = unsafe { result::module::get_function(module, name.into()) }?;
+        Ok(Self { jobs, module, function, waiter })
     }
 
     /// Runs the jobs, each on this many blocks of this many threads, and waits for them.
@@ -101,11 +119,10 @@ impl<Job: DeviceRepr + ValidAsZeroBits> Kernel<Job> {
         let mut address = self.jobs.device_ptr(&stream).0;
         // SAFETY: the module is loaded, its kernel takes one address, and the caller vouches for the jobs.
         unsafe {
-            let kernel = result::module::get_function(self.module, self.name.into())?;
             let arguments = &mut [(&raw mut address).cast()];
-            result::launch_kernel(kernel, grid, (threads, 1, 1), 0, stream.cu_stream(), arguments)?;
+            result::launch_kernel(self.function, grid, (threads, 1, 1), 0, stream.cu_stream(), arguments)?;
         }
-        wait(&stream)
+        self.waiter.wait()
     }
 }
 

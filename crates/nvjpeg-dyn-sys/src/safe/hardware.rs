@@ -1,48 +1,27 @@
 //! Decodes batches of files with nvJPEG on the GPU's JPEG hardware.
 
-use std::cmp::Reverse;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use cudarc::driver::{CudaContext, CudaStream, DriverError};
-use rayon::prelude::*;
+use cudarc::driver::{CudaContext, DriverError};
 
 use super::Backend;
 use super::error::driver_error;
 use super::file::File;
-use super::gpu::{Object, Staging, wait};
+use super::gpu::{Object, Waiter};
 use super::header::END_OF_IMAGE;
 use crate::*;
 
-/// A file with a copy of its bytes in pinned memory, from which the hardware decodes half as fast again.
-pub struct Staged<'a, 'b> {
-    pub file: &'a mut File<'b>,
-    copy: &'a [u8],
-}
-
-impl<'a, 'b> Staged<'a, 'b> {
-    /// Copies the files, and sorts them so that the engines work on files of a similar size at once.
-    pub fn copy(
-        mut files: Vec<&'a mut File<'b>>,
-        staging: &'a mut Staging,
-    ) -> Result<Vec<Self>, DriverError> {
-        files.sort_by_key(|file| Reverse(file.bytes.len()));
-        let places = staging.split(files.iter().map(|file| file.bytes.len()).collect())?;
-        let stage = |(file, copy): (&'a mut File<'b>, &'a mut [u8])| {
-            copy.copy_from_slice(file.bytes);
-            Self { file, copy }
-        };
-        Ok(files.into_par_iter().zip(places).map(stage).collect())
-    }
-}
+/// nvJPEG makes five calls to the driver for each file, so one thread cannot keep the hardware busy.
+const STATES: usize = 3;
 
 #[derive(Debug)]
 pub struct Hardware {
     /// How many files the hardware decodes at once.
     pub engines: usize,
-    /// Batches use these in turn, so that one is submitted while the previous one finishes.
+    /// Batches use these in turn.
     states: Vec<Mutex<State>>,
-    /// The index of the next state. It stays locked while a batch is submitted.
-    turn: Mutex<usize>,
+    batches: AtomicUsize,
     parser: Mutex<Object<nvjpegJpegStream>>,
     handle: nvjpegHandle_t,
 }
@@ -54,7 +33,8 @@ impl Hardware {
     /// The handle must have the hardware backend, and must outlive the result.
     pub fn new(handle: &Object<nvjpegHandle>, gpu: &Arc<CudaContext>) -> Result<Self, Error> {
         let (handle, mut engines, mut cores) = (handle.raw, 1, 1);
-        let states = (0..2).map(|_| State::new(handle, gpu).map(Mutex::new)).collect::<Result<_, _>>()?;
+        let states =
+            (0..STATES).map(|_| State::new(handle, gpu).map(Mutex::new)).collect::<Result<_, _>>()?;
         // SAFETY: both numbers are valid for a write, and the parser is paired with its destructor.
         let parser = unsafe {
             if let Ok(describe) = symbols::nvjpegGetHardwareDecoderInfo.get() {
@@ -63,7 +43,7 @@ impl Hardware {
             Object::new(|it| nvjpegJpegStreamCreate(handle, it), *symbols::nvjpegJpegStreamDestroy)?
         };
         let engines = (engines * cores).max(1) as usize;
-        Ok(Self { engines, states, turn: Mutex::new(0), parser: Mutex::new(parser), handle })
+        Ok(Self { engines, states, batches: AtomicUsize::new(0), parser: Mutex::new(parser), handle })
     }
 
     /// Whether the hardware takes this file. It has limits on a picture's size.
@@ -93,43 +73,39 @@ impl Hardware {
     /// The files must be checked and supported, and each file's `planes_at` must have room for its planes.
     pub unsafe fn decode<'a, 'b: 'a>(
         &self,
-        take_files: impl FnOnce() -> Vec<Staged<'a, 'b>>,
+        take_files: impl FnOnce() -> Vec<&'a mut File<'b>>,
     ) -> Result<(), DriverError> {
-        let mut turn = self.turn.lock().unwrap();
-        let (state, mut files) = (self.states[*turn].lock().unwrap(), take_files());
+        let turn = self.batches.fetch_add(1, Ordering::Relaxed) % self.states.len();
+        let (state, files) = (self.states[turn].lock().unwrap(), take_files());
         if files.is_empty() {
             return Ok(());
         }
-        *turn = (*turn + 1) % self.states.len();
-
         let (data, lengths): (Vec<_>, Vec<_>) =
-            files.iter().map(|it| (it.copy.as_ptr(), it.copy.len())).unzip();
-        let mut targets: Vec<_> = files.iter().map(|it| it.file.target()).collect();
-        let (handle, raw, on) = (self.handle, state.state.raw, state.stream.cu_stream().cast());
+            files.iter().map(|it| (it.bytes.as_ptr(), it.bytes.len())).unzip();
+        let mut targets: Vec<_> = files.iter().map(|it| it.target()).collect();
+        let (handle, raw, on) = (self.handle, state.state.raw, state.waiter.stream.cu_stream().cast());
         // SAFETY: the arrays have an entry for each file, and live until the stream is idle.
         let mut submit = || unsafe {
             nvjpegDecodeBatchedInitialize(handle, raw, data.len() as i32, 1, NVJPEG_OUTPUT_UNCHANGED).ok()?;
             nvjpegDecodeBatched(handle, raw, data.as_ptr(), lengths.as_ptr(), targets.as_mut_ptr(), on).ok()
         };
         match submit() {
-            Ok(()) => files.iter_mut().for_each(|it| it.file.backend = Backend::Hardware),
-            Err(status) => files.iter_mut().for_each(|it| it.file.nvjpeg_failed(status)),
+            Ok(()) => files.into_iter().for_each(|it| it.backend = Backend::Hardware),
+            Err(status) => files.into_iter().for_each(|it| it.nvjpeg_failed(status)),
         }
-        drop(turn);
-        wait(&state.stream)
+        state.waiter.wait()
     }
 }
 
 #[derive(Debug)]
 struct State {
     state: Object<nvjpegJpegState>,
-    stream: Arc<CudaStream>,
+    waiter: Waiter,
 }
 
 impl State {
     fn new(handle: nvjpegHandle_t, gpu: &Arc<CudaContext>) -> Result<Self, Error> {
-        // The engines wait for small kernels that copy their output, so those go before other kernels.
-        let stream = gpu.new_stream_with_priority(-1).map_err(driver_error)?;
+        let waiter = gpu.new_stream().and_then(Waiter::new).map_err(driver_error)?;
         // SAFETY: the state is paired with its destructor.
         unsafe {
             let state =
@@ -140,7 +116,7 @@ impl State {
                 preallocate(handle, state.raw, 128, 640, 640, NVJPEG_CSS_444, NVJPEG_OUTPUT_UNCHANGED)
                     .ok()?;
             }
-            Ok(Self { state, stream })
+            Ok(Self { state, waiter })
         }
     }
 }

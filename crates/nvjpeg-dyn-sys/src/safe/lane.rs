@@ -3,12 +3,11 @@
 //! Each file also takes work on the CPU, so several are decoded at once, each in a *lane* with its own stream.
 
 use std::ptr::null_mut;
-use std::sync::Arc;
 
-use cudarc::driver::{CudaStream, DriverError};
+use cudarc::driver::DriverError;
 
 use super::file::File;
-use super::gpu::{Object, wait};
+use super::gpu::{Object, Waiter};
 use crate::*;
 
 /// The fields are dropped in order, so each comes before those that it uses.
@@ -20,7 +19,7 @@ pub struct Lane {
     parameters: Object<nvjpegDecodeParams>,
     decoder: Object<nvjpegJpegDecoder>,
     handle: nvjpegHandle_t,
-    stream: Arc<CudaStream>,
+    waiter: Waiter,
 }
 
 // SAFETY: nvJPEG's handle is thread safe, and everything else is the lane's own.
@@ -28,7 +27,7 @@ unsafe impl Send for Lane {}
 
 impl Lane {
     /// The handle must outlive the lane.
-    pub fn new(handle: &Object<nvjpegHandle>, stream: Arc<CudaStream>) -> Result<Self, nvjpegStatus_t> {
+    pub fn new(handle: &Object<nvjpegHandle>, waiter: Waiter) -> Result<Self, nvjpegStatus_t> {
         use symbols as s;
         let handle = handle.raw;
         // SAFETY: each object is paired with its destructor, and null selects the default allocators.
@@ -54,7 +53,7 @@ impl Lane {
             nvjpegDecodeParamsSetOutputFormat(parameters.raw, NVJPEG_OUTPUT_UNCHANGED).ok()?;
             nvjpegStateAttachPinnedBuffer(state.raw, pinned.raw).ok()?;
             nvjpegStateAttachDeviceBuffer(state.raw, device.raw).ok()?;
-            Ok(Self { state, _buffers: (pinned, device), parser, parameters, decoder, handle, stream })
+            Ok(Self { state, _buffers: (pinned, device), parser, parameters, decoder, handle, waiter })
         }
     }
 
@@ -65,7 +64,7 @@ impl Lane {
     pub unsafe fn decode(&mut self, file: &mut File<'_>) -> Result<(), DriverError> {
         let (handle, decoder, state, parser) =
             (self.handle, self.decoder.raw, self.state.raw, self.parser.raw);
-        let on = self.stream.cu_stream().cast();
+        let on = self.waiter.stream.cu_stream().cast();
         // SAFETY: the file has this length, and the caller vouches for its target.
         let queue = || unsafe {
             nvjpegJpegStreamParse(handle, file.bytes.as_ptr(), file.bytes.len(), 0, 0, parser).ok()?;
@@ -74,6 +73,6 @@ impl Lane {
             nvjpegDecodeJpegDevice(handle, decoder, state, &mut file.target(), on).ok()
         };
         queue().unwrap_or_else(|status| file.nvjpeg_failed(status));
-        wait(&self.stream)
+        self.waiter.wait()
     }
 }

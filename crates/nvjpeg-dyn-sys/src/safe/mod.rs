@@ -32,6 +32,7 @@
 //! JPEG has no checksum, so damage that leaves the data well formed cannot be detected. Such a file decodes
 //! to a damaged picture, which never holds another file's pixels.
 
+mod buffers;
 mod check;
 mod colour;
 mod cpu;

@@ -3,6 +3,7 @@
 //! A `Decoder` and its clones take turns on the JPEG hardware. Worker threads decode the files that the
 //! hardware does not support. While a batch waits for its turn, they also take some of its other files.
 
+use std::cmp::Reverse;
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 
@@ -14,8 +15,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use super::Backend;
 use super::cpu::Cpu;
 use super::file::File;
-use super::gpu::{Object, Staging};
-use super::hardware::{Hardware, Staged};
+use super::gpu::{Object, Waiter};
+use super::hardware::Hardware;
 use super::lane::Lane;
 use crate::*;
 
@@ -62,35 +63,30 @@ impl Scheduler {
     ///
     /// # Safety
     /// The files must be checked, and each file's `planes_at` must have room for its planes.
-    pub unsafe fn decode(
-        &self,
-        mut files: Vec<&mut File<'_>>,
-        staging: &mut Staging,
-        stream: &CudaStream,
-    ) -> Result<(), DriverError> {
-        let is_supported = |file: &&mut File<'_>| self.hardware.as_ref().is_some_and(|it| it.supports(file));
-        let (for_hardware, others) = files.iter_mut().map(|it| &mut **it).partition(is_supported);
+    pub unsafe fn decode(&self, files: &mut [&mut File<'_>], stream: &CudaStream) -> Result<(), DriverError> {
+        // The hardware is fastest when its engines work on files of a similar size at once.
+        files.sort_by_key(|file| Reverse(file.bytes.len()));
         // SAFETY: the caller vouches for the files.
-        unsafe { self.share(Staged::copy(for_hardware, staging)?, others, stream) }?;
+        unsafe { self.share(files, stream) }?;
 
-        files.retain(|file| file.backend == Backend::Cpu && file.cpu_outcome.is_none());
-        if files.is_empty() {
+        let nvjpeg_failed =
+            |file: &&mut &mut File<'_>| file.backend == Backend::Cpu && file.cpu_outcome.is_none();
+        let left: Vec<_> = files.iter_mut().filter(nvjpeg_failed).collect();
+        if left.is_empty() {
             return Ok(());
         }
-        // SAFETY: the caller vouches for these files too, on which nvJPEG has failed.
+        // SAFETY: the caller vouches for the files.
         self.workers
-            .install(|| files.par_iter_mut().try_for_each(|it| unsafe { self.cpu.decode(it, stream) }))
+            .install(|| left.into_par_iter().try_for_each(|it| unsafe { self.cpu.decode(it, stream) }))
     }
 
     /// # Safety
-    /// As for [`Self::decode`], and the hardware must support the files that are staged for it.
-    unsafe fn share(
-        &self,
-        staged: Vec<Staged<'_, '_>>,
-        others: Vec<&mut File<'_>>,
-        stream: &CudaStream,
-    ) -> Result<(), DriverError> {
-        let (count, queue, failure) = (staged.len(), Mutex::new(staged), Mutex::new(Ok(())));
+    /// As for [`Self::decode`].
+    unsafe fn share(&self, files: &mut [&mut File<'_>], stream: &CudaStream) -> Result<(), DriverError> {
+        let is_supported = |file: &&mut File<'_>| self.hardware.as_ref().is_some_and(|it| it.supports(file));
+        let (supported, others): (Vec<_>, Vec<_>) =
+            files.iter_mut().map(|it| &mut **it).partition(is_supported);
+        let (count, queue, failure) = (supported.len(), Mutex::new(supported), Mutex::new(Ok(())));
         // Pictures with fewer pixels than `cpu_limit` are decoded on the CPU, even if nvJPEG could do it.
         let work = |file: &mut File<'_>, cpu_limit: u32| {
             let use_lane =
@@ -103,7 +99,7 @@ impl Scheduler {
             }
         };
         let help = || {
-            let Some(Staged { file, .. }) = queue.lock().unwrap().pop() else { return };
+            let Some(file) = queue.lock().unwrap().pop() else { return };
             work(file, LARGE_PICTURE);
         };
         self.workers.in_place_scope_fifo(|scope| {
@@ -121,7 +117,7 @@ impl Scheduler {
                 let end = queue.len() - if is_helped { queue.len() % hardware.engines } else { 0 };
                 queue.drain(..end).collect()
             };
-            // SAFETY: the caller vouches for the files.
+            // SAFETY: the hardware supports the files, and the caller vouches for the rest.
             unsafe { hardware.decode(take_files) }
         })?;
         failure.into_inner().unwrap()
@@ -134,7 +130,7 @@ impl Scheduler {
         let mut slot = self.lanes[rayon::current_thread_index().unwrap_or(0) % MAX_LANES].lock().unwrap();
         let lane = match slot.take() {
             Some(lane) => Ok(lane),
-            None => Lane::new(&self.handle, self.gpu.new_stream()?),
+            None => Lane::new(&self.handle, Waiter::new(self.gpu.new_stream()?)?),
         };
         match lane {
             // SAFETY: the caller vouches for the file.
