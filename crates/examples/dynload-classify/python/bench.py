@@ -6,6 +6,7 @@ five classes for each picture. No rate includes loading the model or creating th
 warmed up first, while the rate of `classify` includes its first batches.
 """
 
+import math
 import os
 import re
 import statistics
@@ -24,8 +25,9 @@ import torch
 TARGETS = {"dataset": 2.0, "web": 1.5, "phone": 1.5}
 HARDWARE_LOADS = [0.4, 0.65, 0.9]
 ROUNDS = 2
-REPEATS = 3
-# The hardware and the CPU round differently, and either may decode a file. A picture's scores span about 15.
+# A folder is repeated until it has this many bytes or files, so that a run takes several seconds.
+RUN_BYTES, RUN_FILES = 25e9, 80_000
+# The hardware and the CUDA kernels round differently, and either may decode a file. A picture's scores span about 15.
 TOLERANCE = 0.15
 
 
@@ -59,11 +61,13 @@ def classify(*command: str | Path) -> tuple[float, list[float]]:
 
 def race(program: str, plan: Path, folder: Path) -> None:
     files, repeated = sorted(folder.iterdir()), plan.with_name(f"{folder.name}-repeated")
-    repeated.mkdir()
-    for index in range(REPEATS):
-        (repeated / str(index)).symlink_to(folder.resolve())
     size = statistics.mean(file.stat().st_size for file in files)
-    print(f"{folder.name}: {len(files)} files of {size / 1000:.0f} kB, {REPEATS} times", flush=True)
+    times = math.ceil(min(RUN_BYTES / size, RUN_FILES) / len(files))
+    repeated.mkdir()
+    for index in range(times):
+        (repeated / str(index)).symlink_to(folder.resolve())
+    print(f"{folder.name}: {len(files)} files of {size / 1000:.0f} kB, {times} times", flush=True)
+    print(f"  classify, on the folder only once: {classify(program, plan, folder)[0]:.0f}")
 
     batch, ratios = 128 if size > 1e6 else 1024, []
     load, dali = best_dali(files, batch, fancy=True)
@@ -71,7 +75,7 @@ def race(program: str, plan: Path, folder: Path) -> None:
         start = time.perf_counter()
         ours, answers = classify(program, plan, repeated)
         rest, theirs = time.perf_counter() - start - len(answers) / ours, rate(dali, 1.5)
-        repeats = zip(answers, answers[: len(files)] * REPEATS, strict=True)
+        repeats = zip(answers, answers[: len(files)] * times, strict=True)
         spread = max(abs(again - first) for again, first in repeats)
         print(f"  classify: {ours:.0f}, after {rest:.1f} s to start. DALI fancy, at load {load}: {theirs:.0f}")
         if spread > TOLERANCE:

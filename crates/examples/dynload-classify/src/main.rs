@@ -38,7 +38,7 @@ struct Arguments {
     #[arg(long, value_name = "PLAN")]
     save: Option<PathBuf>,
     /// How many batches are processed at once.
-    #[arg(long, default_value_t = 8, value_parser = 1..=64)]
+    #[arg(long, default_value_t = 6, value_parser = 1..=64)]
     threads: i64,
     /// Decode with CUDA kernels, as on a GPU that has no JPEG hardware.
     #[arg(long)]

@@ -61,8 +61,9 @@ impl<'a> Picture<'a> {
 
 /// Decodes batches of JPEG files to RGB pictures on one GPU. The [module](super) has an example.
 ///
-/// Creating a decoder takes a fraction of a second, so keep it for many batches. It holds on to the GPU
-/// memory of its largest batch, which is about 6 to 9 bytes for each pixel.
+/// Creating a decoder takes a fraction of a second, so keep it for many batches. It holds on to the memory
+/// of its largest batch: about 6 to 9 bytes on the GPU for each pixel, and pinned host memory of about 2.5
+/// times the files' size.
 #[derive(Debug)]
 pub struct Decoder {
     stream: Arc<CudaStream>,
@@ -87,8 +88,8 @@ impl Decoder {
     /// Creates a decoder for another thread. It has a new stream and its own buffers, and shares nvJPEG's
     /// handle with this one. That is quicker than [`new`](Self::new), and decodes faster too.
     ///
-    /// Clones take turns on the JPEG hardware. While one waits, the CPU and CUDA kernels decode some of its
-    /// files, so a file's [`Backend`] can differ from run to run.
+    /// Clones take turns on the JPEG hardware. While one waits, CUDA kernels decode some of its pictures
+    /// that have over a million pixels, so their [`Backend`] can differ from run to run.
     pub fn try_clone(&self) -> Result<Self, Error> {
         let stream = self.stream.context().new_stream().map_err(driver_error)?;
         Self::with_scheduler(&stream, self.scheduler.clone()).map_err(driver_error)

@@ -48,9 +48,6 @@ impl Hardware {
 
     /// Whether the hardware takes this file. It has limits on a picture's size.
     pub fn supports(&self, file: &File<'_>) -> bool {
-        if file.backend == Backend::Cpu {
-            return false;
-        }
         // nvJPEG would search the whole file for markers, so it gets the header with one byte of data.
         let bytes = [&file.bytes[..file.header_size], &[0, 0xff, END_OF_IMAGE]].concat();
         let (parser, mut refusal) = (self.parser.lock().unwrap(), 0);

@@ -26,8 +26,9 @@
 //!    the CPU, such as progressive and CMYK files.
 //! 3. A kernel converts the decoded channels to RGB.
 //!
-//! The CPU's work uses as many threads as the current [rayon](https://docs.rs/rayon) pool has. For the highest
-//! rate, give several threads a decoder each from [`Decoder::try_clone`], so that their steps overlap.
+//! The CPU's work uses about as many threads as the current [rayon](https://docs.rs/rayon) pool has. For the
+//! highest rate, give about six threads a decoder each from [`Decoder::try_clone`], so that their steps overlap.
+//! Also set `CUDA_DEVICE_MAX_CONNECTIONS=32` before CUDA starts, or kernels will queue behind the JPEG hardware.
 //!
 //! JPEG has no checksum, so damage that leaves the data well formed cannot be detected. Such a file decodes
 //! to a damaged picture, which never holds another file's pixels.

@@ -1,7 +1,7 @@
 //! Shares files among the JPEG hardware, nvJPEG's CUDA kernels and the CPU.
 //!
-//! A `Decoder` and its clones take turns on the JPEG hardware. Worker threads decode the files that the
-//! hardware does not support. While a batch waits for its turn, they also take some of its other files.
+//! A `Decoder` and its clones take turns on the JPEG hardware. Meanwhile, other threads decode the files that
+//! the hardware does not support. While a batch waits for its turn, lanes also take some of its large pictures.
 
 use std::cmp::Reverse;
 use std::ptr::null_mut;
@@ -9,7 +9,6 @@ use std::sync::{Arc, Mutex};
 
 use cudarc::driver::{CudaContext, CudaStream, DriverError};
 use dynload_core::ErrorKind;
-use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::Backend;
@@ -23,15 +22,18 @@ use crate::*;
 /// Each lane keeps buffers for its largest picture, so their number is limited.
 const MAX_LANES: usize = 16;
 
-/// Below this many pixels, launching nvJPEG's kernels costs about as much as decoding on the CPU.
+/// Smaller pictures wait for the hardware. Decoding them elsewhere takes so many calls to the driver that the
+/// hardware loses more than is gained.
 const LARGE_PICTURE: u32 = 1 << 20;
 
 /// The fields are dropped in order, so each comes before those that it uses.
 #[derive(Debug)]
 pub struct Scheduler {
-    /// These are not rayon's global threads, which must stay free to prepare the next batches.
-    workers: ThreadPool,
+    /// The two pools leave rayon's global threads free to prepare the next batches.
+    cpu_threads: ThreadPool,
+    lane_threads: ThreadPool,
     hardware: Option<Hardware>,
+    /// A lane for each of `lane_threads`, which is created when it is first needed.
     lanes: [Mutex<Option<Lane>>; MAX_LANES],
     cpu: Cpu,
     pub handle: Object<nvjpegHandle>,
@@ -49,14 +51,11 @@ impl Scheduler {
             Some(Ok(handle)) => (Hardware::new(&handle, gpu).ok(), handle),
             _ => (None, create(NVJPEG_BACKEND_DEFAULT)?),
         };
-        // A few cores are left for reading the files and feeding the hardware.
-        let threads = rayon::current_num_threads() - rayon::current_num_threads() / 8;
-        let workers = ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| {
-            Error::new(ErrorKind::Failed, format_args!("The decoder could not start its threads."))
-                .with_source(error)
-        })?;
+        // Some cores are left for reading the files and feeding the hardware. Large files need more of them.
+        let cores = rayon::current_num_threads();
+        let (cpu_threads, lane_threads) = (pool(cores - cores / 8)?, pool(MAX_LANES.min(cores - cores / 4))?);
         let (lanes, cpu) = Default::default();
-        Ok(Self { workers, hardware, lanes, cpu, handle, gpu: gpu.clone() })
+        Ok(Self { cpu_threads, lane_threads, hardware, lanes, cpu, handle, gpu: gpu.clone() })
     }
 
     /// Decodes the files' planes. Work that is queued on `stream` afterwards can read them.
@@ -66,68 +65,68 @@ impl Scheduler {
     pub unsafe fn decode(&self, files: &mut [&mut File<'_>], stream: &CudaStream) -> Result<(), DriverError> {
         // The hardware is fastest when its engines work on files of a similar size at once.
         files.sort_by_key(|file| Reverse(file.bytes.len()));
-        // SAFETY: the caller vouches for the files.
-        unsafe { self.share(files, stream) }?;
+        let failure = Mutex::new(Ok(()));
+        let record = |outcome: Result<(), DriverError>| {
+            if outcome.is_err() {
+                *failure.lock().unwrap() = outcome;
+            }
+        };
+        // SAFETY: the caller vouches for the file.
+        let on_cpu = |file: &mut File<'_>| record(unsafe { self.cpu.decode(file, stream) });
+        // SAFETY: the caller vouches for the file.
+        let in_lane = |file: &mut File<'_>| record(unsafe { self.decode_in_lane(file) });
 
-        let nvjpeg_failed =
-            |file: &&mut &mut File<'_>| file.backend == Backend::Cpu && file.cpu_outcome.is_none();
-        let left: Vec<_> = files.iter_mut().filter(nvjpeg_failed).collect();
-        if left.is_empty() {
-            return Ok(());
-        }
-        // SAFETY: the caller vouches for the files.
-        self.workers
-            .install(|| left.into_par_iter().try_for_each(|it| unsafe { self.cpu.decode(it, stream) }))
+        let (for_cpu, for_nvjpeg) =
+            files.iter_mut().map(|it| &mut **it).partition::<Vec<_>, _>(|it| it.backend == Backend::Cpu);
+        self.cpu_threads.in_place_scope(|scope| {
+            for_cpu.into_iter().for_each(|file| scope.spawn(|_| on_cpu(file)));
+            // SAFETY: the caller vouches for the files.
+            record(unsafe { self.decode_with_nvjpeg(for_nvjpeg, &in_lane) });
+        });
+        // nvJPEG has failed on these.
+        let left = files.iter_mut().filter(|it| it.backend == Backend::Cpu && it.cpu_outcome.is_none());
+        self.cpu_threads.in_place_scope(|scope| left.for_each(|file| scope.spawn(|_| on_cpu(file))));
+        failure.into_inner().unwrap()
     }
 
     /// # Safety
     /// As for [`Self::decode`].
-    unsafe fn share(&self, files: &mut [&mut File<'_>], stream: &CudaStream) -> Result<(), DriverError> {
+    unsafe fn decode_with_nvjpeg(
+        &self,
+        files: Vec<&mut File<'_>>,
+        in_lane: &(impl Fn(&mut File<'_>) + Sync),
+    ) -> Result<(), DriverError> {
         let is_supported = |file: &&mut File<'_>| self.hardware.as_ref().is_some_and(|it| it.supports(file));
-        let (supported, others): (Vec<_>, Vec<_>) =
-            files.iter_mut().map(|it| &mut **it).partition(is_supported);
-        let (count, queue, failure) = (supported.len(), Mutex::new(supported), Mutex::new(Ok(())));
-        // Pictures with fewer pixels than `cpu_limit` are decoded on the CPU, even if nvJPEG could do it.
-        let work = |file: &mut File<'_>, cpu_limit: u32| {
-            let use_lane =
-                file.backend == Backend::Cuda && file.layout.width * file.layout.height >= cpu_limit;
-            // SAFETY: the caller vouches for the file.
-            let done =
-                unsafe { if use_lane { self.decode_in_lane(file) } else { self.cpu.decode(file, stream) } };
-            if done.is_err() {
-                *failure.lock().unwrap() = done;
-            }
-        };
-        let help = || {
-            let Some(file) = queue.lock().unwrap().pop() else { return };
-            work(file, LARGE_PICTURE);
-        };
-        self.workers.in_place_scope_fifo(|scope| {
-            for file in others {
-                scope.spawn_fifo(|_| work(file, 0));
-            }
-            let Some(hardware) = self.hardware.as_ref().filter(|_| count > 0) else { return Ok(()) };
-            let is_helped = hardware.is_busy();
-            if is_helped {
-                (0..count).for_each(|_| scope.spawn_fifo(|_| help()));
-            }
+        let (supported, unsupported) = files.into_iter().partition::<Vec<_>, _>(is_supported);
+        let is_busy = self.hardware.as_ref().is_some_and(Hardware::is_busy);
+        let is_shared =
+            |file: &&mut File<'_>| is_busy && file.layout.width * file.layout.height >= LARGE_PICTURE;
+        let (shared, others) = supported.into_iter().partition::<Vec<_>, _>(is_shared);
+        let (count, shared) = (shared.len(), Mutex::new(shared));
+        let next_shared = || shared.lock().unwrap().pop();
+
+        self.lane_threads.in_place_scope_fifo(|scope| {
+            unsupported.into_iter().for_each(|file| scope.spawn_fifo(|_| in_lane(file)));
+            (0..count).for_each(|_| scope.spawn_fifo(|_| next_shared().into_iter().for_each(in_lane)));
+            let Some(hardware) = self.hardware.as_ref().filter(|_| count + others.len() > 0) else {
+                return Ok(());
+            };
             let take_files = || {
-                let mut queue = queue.lock().unwrap();
-                // The workers get the files that would leave some of the hardware's engines idle.
-                let end = queue.len() - if is_helped { queue.len() % hardware.engines } else { 0 };
-                queue.drain(..end).collect()
+                // The lanes keep the few pictures that would leave some of the hardware's engines idle.
+                let mut shared = shared.lock().unwrap();
+                let end = shared.len() - shared.len() % hardware.engines;
+                shared.drain(..end).chain(others).collect()
             };
             // SAFETY: the hardware supports the files, and the caller vouches for the rest.
             unsafe { hardware.decode(take_files) }
-        })?;
-        failure.into_inner().unwrap()
+        })
     }
 
     /// # Safety
     /// As for [`Self::decode`].
     unsafe fn decode_in_lane(&self, file: &mut File<'_>) -> Result<(), DriverError> {
         self.gpu.bind_to_thread()?;
-        let mut slot = self.lanes[rayon::current_thread_index().unwrap_or(0) % MAX_LANES].lock().unwrap();
+        let mut slot = self.lanes[self.lane_threads.current_thread_index().unwrap_or(0)].lock().unwrap();
         let lane = match slot.take() {
             Some(lane) => Ok(lane),
             None => Lane::new(&self.handle, Waiter::new(self.gpu.new_stream()?)?),
@@ -139,6 +138,13 @@ impl Scheduler {
         }
         Ok(())
     }
+}
+
+fn pool(threads: usize) -> Result<ThreadPool, Error> {
+    ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| {
+        Error::new(ErrorKind::Failed, format_args!("The decoder could not start its threads."))
+            .with_source(error)
+    })
 }
 
 // SAFETY: nvJPEG's handle is thread safe, and its other objects are behind locks.

@@ -190,7 +190,10 @@ fn pillow_agrees(decoder: &mut Decoder, dir: &Path) {
 
 #[test]
 fn the_cpu_decodes_every_kind_when_nvjpeg_fails() {
-    on_mock(NVJPEG_FAILS, every_kind_agrees_with_another_decoder);
+    on_mock(NVJPEG_FAILS, |decoder| {
+        every_kind_agrees_with_another_decoder(decoder);
+        decode_on_clones(decoder, &baseline_files(8), |_| true);
+    });
 }
 
 #[test]
@@ -208,10 +211,15 @@ fn only_complete_baseline_files_reach_nvjpeg() {
 }
 
 #[test]
-fn the_cpu_helps_only_the_clones_that_wait_for_the_hardware() {
+fn clones_share_only_large_pictures_between_the_hardware_and_the_kernels() {
     on_mock(NVJPEG_SUCCEEDS, |decoder| {
-        let backends = decode_on_clones(decoder, &baseline_files(8), |it| it == Backend::Cpu);
-        assert_eq!(backends.contains(&Backend::Cpu), backends.contains(&Backend::Hardware));
+        let files = [baseline_files(1), vec![USUAL.encode(&picture(1100, 1000, 0)); 4]].concat();
+        let alone = decode(decoder, &files).into_iter().map(|it| it.unwrap().1).collect::<Vec<_>>();
+        assert!(alone.iter().all(|backend| *backend == alone[0]), "{alone:?}");
+
+        let backends = decode_on_clones(decoder, &files, |_| false);
+        assert!(backends.chunks(files.len()).all(|batch| batch[0] == alone[0]), "{backends:?}");
+        assert!(backends.contains(&Backend::Cuda) && !backends.contains(&Backend::Cpu), "{backends:?}");
     });
 }
 
@@ -245,7 +253,7 @@ fn gpu_good_files_are_decoded_and_bad_ones_are_errors() {
         every_kind_agrees_with_another_decoder(decoder);
         missing_data_is_an_error_for_that_file(decoder);
         damaged_files_do_not_depend_on_earlier_ones(decoder);
-        let large = vec![USUAL.encode(&picture(1200, 900, 20)); 4];
+        let large = vec![USUAL.encode(&picture(1200, 900, 20)); 9];
         decode_on_clones(decoder, &[baseline_files(40), large].concat(), |_| true);
     });
 }
