@@ -223,6 +223,7 @@ mod unix {
     }
 
     #[test]
+    #[cfg(target_arch = "x86_64")]
     #[ignore = "needs root, to mount made-up PCI devices"]
     fn extra_as_root_an_old_card_gets_the_last_tensorrt_that_runs_on_it() {
         let cards =
