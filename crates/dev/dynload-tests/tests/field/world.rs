@@ -172,7 +172,7 @@ impl World {
     }
 
     /// Starts the probe through a link from now on, as a venv's Python is.
-    #[cfg(unix)]
+    #[cfg(all(unix, target_arch = "x86_64"))]
     pub fn start_through(&mut self, link: &str) {
         let link = self.path(link);
         fs::create_dir_all(link.parent().unwrap()).unwrap();
